@@ -1,0 +1,1 @@
+//! Reading the server list of an MCP client's configuration.

@@ -1,0 +1,1 @@
+//! Keeping one pull-request comment up to date.

@@ -1,0 +1,1 @@
+//! What changed between two interviews, and whom it breaks.

@@ -1,0 +1,1 @@
+//! Functional tests: plans, and running them.

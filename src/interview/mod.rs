@@ -1,0 +1,1 @@
+//! Making an interview, from a live server or a saved file.

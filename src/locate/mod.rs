@@ -1,0 +1,1 @@
+//! Finding the line of the user's source that a finding is about.

@@ -1,0 +1,1 @@
+//! Talking to a language model: the client, the planner and the judge.

@@ -1,0 +1,195 @@
+//! A finding: what is wrong, with what, and where.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// One fault.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Finding {
+    /// The id of the rule, in kebab-case.
+    pub rule: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The thing and its fault. Names and values stand between backticks.
+    pub message: String,
+    /// How to mend it.
+    pub help: String,
+    /// What the finding is about.
+    pub subject: Subject,
+    /// A JSON pointer into the subject; `""` is the whole subject.
+    pub pointer: String,
+    /// The selected targets that the fault breaks.
+    pub targets: Vec<String>,
+    /// The line to change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// Unique in a run and stable between runs.
+    pub fingerprint: String,
+    /// The configured name of the server, in a run over several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// The id of the test step that showed the fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    /// Tells apart the findings of one rule at one place. It enters the fingerprint, so it holds
+    /// a stable value and never wording.
+    #[serde(skip)]
+    pub(crate) discriminator: String,
+}
+
+impl Finding {
+    /// A finding about the whole subject that names no target.
+    pub(crate) fn new(
+        rule: &str,
+        severity: Severity,
+        subject: Subject,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule: rule.to_owned(),
+            severity,
+            message: message.into(),
+            help: help.into(),
+            subject,
+            pointer: String::new(),
+            targets: Vec::new(),
+            location: None,
+            fingerprint: String::new(),
+            server: None,
+            step: None,
+            discriminator: String::new(),
+        }
+    }
+
+    pub(crate) fn at(mut self, pointer: impl Into<String>) -> Self {
+        self.pointer = pointer.into();
+        self
+    }
+}
+
+/// How much a finding matters. The order is from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Advice.
+    Note,
+    /// It is mangled or probably refused.
+    Warning,
+    /// It is refused, breaks the protocol, fails a test or breaks callers.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// The server, or one entry of its catalog.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Subject {
+    /// Which list the subject is in.
+    pub kind: SubjectKind,
+    /// Its name. An entry with no usable name goes by its position, as in `#3`.
+    pub name: String,
+    /// The entry's position in the interview's list, since names may repeat. `None` for the
+    /// server and for an entry that is no longer listed.
+    #[serde(skip)]
+    pub(crate) index: Option<usize>,
+}
+
+impl Subject {
+    pub(crate) fn server(name: &str) -> Self {
+        Self { kind: SubjectKind::Server, name: name.to_owned(), index: None }
+    }
+
+    pub(crate) fn entry(kind: SubjectKind, index: usize, entry: &Value) -> Self {
+        let name = ["name", "uri", "uriTemplate"]
+            .iter()
+            .find_map(|key| entry[key].as_str().filter(|name| !name.is_empty()))
+            .map_or_else(|| format!("#{}", index + 1), str::to_owned);
+        Self { kind, name, index: Some(index) }
+    }
+}
+
+/// The kinds of thing that a finding can be about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SubjectKind {
+    /// The server as a whole. Pointers lead into `initialize_result`.
+    Server,
+    /// A tool.
+    Tool,
+    /// A resource.
+    Resource,
+    /// A resource template.
+    ResourceTemplate,
+    /// A prompt.
+    Prompt,
+}
+
+impl SubjectKind {
+    pub(crate) const LISTED: [Self; 4] = [Self::Tool, Self::Resource, Self::ResourceTemplate, Self::Prompt];
+
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::ResourceTemplate => "resource template",
+            Self::Prompt => "prompt",
+        }
+    }
+}
+
+/// A place in the user's files.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Location {
+    /// With `/`, relative to the root of the Git repository, or else to the working directory.
+    pub path: String,
+    /// Counted from 1.
+    pub line: usize,
+    /// How close to the fault the line is.
+    pub precision: Precision,
+    #[serde(skip)]
+    pub(crate) excerpt: Option<Excerpt>,
+}
+
+/// The text of a located line, and the part of it to underline.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Excerpt {
+    pub text: String,
+    /// Byte offsets into `text`, on character boundaries.
+    pub span: std::ops::Range<usize>,
+}
+
+/// How close to the fault a location is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Precision {
+    /// The parameter's own line.
+    Parameter,
+    /// The definition of the tool, or of whatever else the finding is about.
+    Tool,
+    /// The definition was not found; the line is in a file that stands for the server.
+    Fallback,
+}

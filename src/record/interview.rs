@@ -1,0 +1,121 @@
+//! Everything that was observed about a server, live or from a saved file.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Subject, SubjectKind, TestRun, ToolScorecard, revision};
+
+/// What a server said and did. Catalog entries are kept exactly as sent, malformed ones too.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Interview {
+    /// How the server was reached, without secrets.
+    pub parameters: Value,
+    /// The result of `initialize`, or the same facts from `server/discover`. `null` if unknown.
+    pub initialize_result: Value,
+    /// Every page of `tools/list`.
+    pub tools: Vec<Value>,
+    /// Every page of `resources/list`.
+    pub resources: Vec<Value>,
+    /// Every page of `resources/templates/list`.
+    pub resource_templates: Vec<Value>,
+    /// Every page of `prompts/list`.
+    pub prompts: Vec<Value>,
+    /// The model that planned or judged.
+    pub(crate) model: Option<String>,
+    /// A model's judgement of each tool, in the order of `tools`.
+    pub(crate) tool_scorecards: Vec<ToolScorecard>,
+    /// The functional test.
+    pub(crate) functional_test_scorecard: Option<TestRun>,
+    /// How the server behaved on the wire. Absent for a saved catalog.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) observed: Option<Observed>,
+}
+
+impl Interview {
+    /// The name that the server gives itself.
+    pub fn server_name(&self) -> Option<&str> {
+        self.initialize_result["serverInfo"]["name"].as_str().filter(|name| !name.trim().is_empty())
+    }
+
+    /// The protocol revision that the server spoke.
+    pub fn protocol_version(&self) -> Option<&str> {
+        self.initialize_result["protocolVersion"].as_str()
+    }
+
+    /// The revision to judge by: the one spoken, or the default when it is unknown.
+    pub(crate) fn revision(&self) -> &str {
+        self.protocol_version().filter(|spoken| revision::KNOWN.contains(spoken)).unwrap_or(revision::LAST_HANDSHAKE)
+    }
+
+    pub(crate) fn server_subject(&self) -> Subject {
+        Subject::server(self.server_name().unwrap_or("server"))
+    }
+
+    pub(crate) fn list(&self, kind: SubjectKind) -> &[Value] {
+        match kind {
+            SubjectKind::Server => &[],
+            SubjectKind::Tool => &self.tools,
+            SubjectKind::Resource => &self.resources,
+            SubjectKind::ResourceTemplate => &self.resource_templates,
+            SubjectKind::Prompt => &self.prompts,
+        }
+    }
+
+    pub(crate) fn entries(&self, kind: SubjectKind) -> impl Iterator<Item = (Subject, &Value)> {
+        self.list(kind).iter().enumerate().map(move |(index, entry)| (Subject::entry(kind, index, entry), entry))
+    }
+
+    /// The JSON that a finding's pointer leads into.
+    pub(crate) fn json_of(&self, subject: &Subject) -> Option<&Value> {
+        match subject.kind {
+            SubjectKind::Server => Some(&self.initialize_result),
+            kind => self.list(kind).get(subject.index?),
+        }
+    }
+}
+
+/// What only a live interview shows.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub(crate) struct Observed {
+    /// Whether the server was asked for the stateless revision. `--protocol` can rule that out.
+    pub probed: bool,
+    /// The revisions that the server is known to speak.
+    pub supported_versions: Vec<String>,
+    /// The results of `server/discover` and of each page of each list.
+    pub envelopes: Vec<Envelope>,
+    pub incidents: Vec<Incident>,
+}
+
+/// A result as it was sent, except that a list's entries are taken out of it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Envelope {
+    pub method: String,
+    pub result: Value,
+}
+
+/// Something that the server did wrong on the wire. Excerpts are short, and repeats are counted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Incident {
+    /// Lines on stdout that are no protocol messages; `line` is the first.
+    StdoutNoise { line: String, count: usize },
+    /// Messages that break JSON-RPC. `fault` is a fixed phrase that completes "a message that …".
+    MalformedFrame { fault: String, excerpt: String, count: usize },
+    /// A list other than the tools failed although its capability is declared.
+    ListFailed { method: String, code: Option<i64>, cause: String },
+    /// A list other than the tools gave a cursor that it had given before.
+    RepeatedCursor { method: String, cursor: String },
+    /// The server lists tools without declaring the capability.
+    UndeclaredCapability { capability: String },
+    /// The process was still running this long after its stdin was closed.
+    OutlivedStdin { waited_ms: u64 },
+    /// The process exited when it was sent `server/discover`.
+    ExitedOnProbe,
+}

@@ -1,0 +1,145 @@
+//! The data that every other part reads and writes. It depends on none of them.
+
+mod change;
+mod finding;
+mod interview;
+pub(crate) mod revision;
+mod scorecard;
+mod statistics;
+mod test_run;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub(crate) use change::*;
+pub(crate) use finding::Excerpt;
+pub use finding::{Finding, Location, Precision, Severity, Subject, SubjectKind};
+pub use interview::Interview;
+pub(crate) use interview::{Envelope, Incident, Observed};
+pub(crate) use scorecard::*;
+pub(crate) use statistics::*;
+pub(crate) use test_run::*;
+
+/// The version of the record's and the baseline's format. Readers refuse a later one.
+pub(crate) const FORMAT_VERSION: u64 = 1;
+
+/// An interview together with what was made of it: the content of `mcp-interview.json`.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Record {
+    pub(crate) format_version: u64,
+    /// The outcome, and the findings counted by severity.
+    pub verdict: Verdict,
+    pub(crate) statistics: Statistics,
+    /// Everything that was observed.
+    #[serde(flatten)]
+    pub interview: Interview,
+    /// Where each tool is defined. Tools that were not found in the source are absent.
+    pub(crate) tool_locations: BTreeMap<String, Location>,
+    /// The findings that count, worst first.
+    pub findings: Vec<Finding>,
+    /// Findings that an ignore or the baseline keeps out of the verdict.
+    pub(crate) suppressed: Vec<Suppressed>,
+    /// Findings that the baseline accepts and that are gone.
+    pub(crate) mended: Vec<Accepted>,
+    /// What changed since the baseline.
+    pub(crate) changes: Vec<Change>,
+    /// How the token cost moved since the baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) token_change: Option<TokenChange>,
+    /// How the server fares with each selected target, whatever is suppressed.
+    pub(crate) compatibility: Vec<Compatibility>,
+    /// The rules that ran to their end and found nothing.
+    pub(crate) passed: Vec<String>,
+    /// The rules that could not run, or not on everything. They never count as passed.
+    pub(crate) not_run: Vec<NotRun>,
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Whether the gate is open.
+    pub outcome: Outcome,
+    /// The number of errors.
+    pub errors: usize,
+    /// The number of warnings.
+    pub warnings: usize,
+    /// The number of notes.
+    pub notes: usize,
+    /// Why the run is incomplete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+}
+
+/// Whether the gate is open.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The interview finished and nothing reached the threshold.
+    Pass,
+    /// Findings reached the threshold.
+    Fail,
+    /// The interview could not be finished.
+    Incomplete,
+}
+
+impl Outcome {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Incomplete => "incomplete",
+        }
+    }
+}
+
+/// A finding that does not count, and why.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Suppressed {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub by: Suppressor,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Suppressor {
+    Ignore,
+    Baseline,
+}
+
+/// A rule that could not judge, or could not judge everything.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct NotRun {
+    pub rule: String,
+    pub reason: String,
+}
+
+/// How the server fares with one target.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Compatibility {
+    pub target: String,
+    pub status: Fit,
+    /// The number of tools that have a fault with this target.
+    pub tools_affected: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Fit {
+    Works,
+    Degraded,
+    Refused,
+}

@@ -1,0 +1,1 @@
+//! The checks, and the limits of the targets that they apply.

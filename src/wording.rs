@@ -1,0 +1,56 @@
+//! Small pieces of English that messages share.
+
+use std::borrow::Cow;
+
+/// A name or a value inside a message. Reports show what stands between backticks as code.
+pub(crate) fn code(text: &str) -> String {
+    format!("`{}`", shorten(text, 120).replace('`', "'"))
+}
+
+/// At most `limit` characters of `text`, and an ellipsis if there were more.
+pub(crate) fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// `1234567` as `1,234,567`.
+pub(crate) fn grouped(number: usize) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 tool`, `2 tools`.
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub(crate) fn listed<T: AsRef<str>>(items: &[T]) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// The candidate that `word` is nearest to, ignoring case.
+pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = shorten(word, 200).to_lowercase();
+    let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&word, &candidate.to_lowercase());
+    candidates.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
+}
+
+/// The message for a name that is none of `candidates`.
+pub(crate) fn unknown<'a>(what: &str, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let hint = nearest(word, candidates).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+    format!("unknown {what} {}{hint}", code(word))
+}
