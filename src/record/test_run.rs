@@ -48,3 +48,13 @@ pub(crate) struct ServerRequests {
     pub list_roots_requests: usize,
     pub logging_requests: usize,
 }
+
+/// Why a tool was not called.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum SkipReason {
+    NotReadOnly,
+    SkipTool,
+    Unnamed,
+}
