@@ -1,1 +1,77 @@
-//! The checks, and the limits of the targets that they apply.
+//! The rules: pure functions from an interview to findings, in one explicit list.
+//!
+//! A rule is a `static` [`Rule`] in its family's file, named in that family's `RULES`. Its check adds
+//! [`Fault`]s to a [`Report`]. A fault names the [`Limit`]s that it breaks, and the selected targets
+//! among those decide whether it is reported, its severity and the end of its message.
+
+mod calls;
+mod example;
+mod explain;
+mod gates;
+mod judgement;
+mod limit;
+mod options;
+mod report;
+mod rule;
+mod run;
+mod sources;
+mod target;
+#[cfg(test)]
+mod tests;
+
+use example::Example;
+pub(crate) use explain::listing;
+use limit::{Effect, Limit};
+pub(crate) use options::{Options, Thresholds};
+use report::{Fault, Report};
+use rule::Check;
+pub(crate) use rule::Rule;
+pub(crate) use run::{Checked, check, check_set};
+use run::{Member, Server};
+use sources::Source;
+use target::Target;
+pub(crate) use target::Targets;
+
+use crate::wording;
+
+/// Rules that belong together. The name selects them all.
+struct Family {
+    name: &'static str,
+    about: &'static str,
+    rules: &'static [&'static Rule],
+}
+
+static FAMILIES: &[Family] = &[
+    Family { name: "calls", about: "What tool calls showed.", rules: calls::RULES },
+    Family { name: "judgement", about: "What a model made of the tools and the test.", rules: judgement::RULES },
+    Family { name: "gates", about: "Changes, budgets and the configuration.", rules: gates::RULES },
+];
+
+/// The Python tool's group of its four OpenAI constraints.
+const OPENAI_GROUP: [&str; 2] = ["OA", "openai-all"];
+const OPENAI_CODES: [&str; 4] = ["OTC", "ONL", "ONP", "OTL"];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
+    FAMILIES.iter().flat_map(|family| family.rules.iter().copied())
+}
+
+pub(crate) fn find(id: &str) -> Option<&'static Rule> {
+    all().find(|rule| rule.id == id)
+}
+
+/// The rules that an id, a code or a group stands for, ignoring case.
+pub(crate) fn select(name: &str) -> Result<Vec<&'static Rule>, String> {
+    let is_named = |candidate: &str| candidate.eq_ignore_ascii_case(name);
+    if let Some(rule) = all().find(|rule| is_named(rule.id) || rule.code.is_some_and(is_named)) {
+        return Ok(vec![rule]);
+    }
+    if OPENAI_GROUP.into_iter().any(is_named) {
+        return Ok(all().filter(|rule| rule.code.is_some_and(|code| OPENAI_CODES.contains(&code))).collect());
+    }
+    if let Some(family) = FAMILIES.iter().find(|family| is_named(family.name)) {
+        return Ok(family.rules.to_vec());
+    }
+    let groups = FAMILIES.iter().map(|family| family.name).chain(OPENAI_GROUP);
+    let names = all().flat_map(|rule| [Some(rule.id), rule.code]).flatten().chain(groups);
+    Err(wording::unknown("rule", name, names))
+}

@@ -1,9 +1,11 @@
 //! Reading JSON Schemas that nobody vouches for. Everything here ends in bounded time and memory.
 
+mod depth;
 mod reference;
 mod validate;
 mod walk;
 
+pub(crate) use depth::depth;
 pub(crate) use reference::{Resolution, resolve};
 pub(crate) use validate::{Unusable, Validator};
 pub(crate) use walk::{Node, children, walk};

@@ -1,0 +1,35 @@
+//! A rule's examples: one that it objects to, and the same one mended. A test runs both.
+//!
+//! So that large ones stay readable, `(× N)` repeats. The string `"ab (× 3)"` is `"ababab"`. The list
+//! `[ITEM, "(× 3)"]` holds three items, and the key `"a{n} (× 3)"` stands for three keys, each with
+//! its number in place of `{n}`.
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Example {
+    /// The schema of a parameter.
+    Parameter { bad: &'static str, good: &'static str },
+    /// An `inputSchema`.
+    Input { bad: &'static str, good: &'static str },
+    /// Fields of a tool. It has a plain name and input schema unless these are given.
+    Tool { bad: &'static str, good: &'static str },
+    /// An interview, with the keys of the record.
+    Interview { bad: &'static str, good: &'static str },
+    /// Interviews by the configured names of their servers.
+    Set { bad: &'static str, good: &'static str },
+    /// Text that is only shown, for a rule that the policy raises.
+    Shown { language: &'static str, bad: &'static str, good: &'static str },
+}
+
+impl Example {
+    /// What the texts are, their language, the bad one and the good one.
+    pub(super) fn parts(self) -> (&'static str, &'static str, &'static str, &'static str) {
+        match self {
+            Self::Parameter { bad, good } => ("parameter", "json", bad, good),
+            Self::Input { bad, good } => ("input schema", "json", bad, good),
+            Self::Tool { bad, good } => ("tool", "json", bad, good),
+            Self::Interview { bad, good } => ("interview", "json", bad, good),
+            Self::Set { bad, good } => ("set of servers", "json", bad, good),
+            Self::Shown { language, bad, good } => ("example", language, bad, good),
+        }
+    }
+}

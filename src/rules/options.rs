@@ -1,0 +1,36 @@
+//! What the user can say about how the rules judge.
+
+use serde::Deserialize;
+
+use super::Targets;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    pub targets: Targets,
+    pub thresholds: Thresholds,
+    /// The revision to judge by when the catalog names none.
+    pub protocol: Option<String>,
+    /// The name under which a client's configuration lists the server.
+    pub server_name: Option<String>,
+}
+
+/// The numbers above which advisory rules speak up. Limits of providers are facts and cannot be set.
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Thresholds {
+    /// `costly-tool`: the most tokens for one tool.
+    pub tool_tokens: usize,
+    /// `costly-catalog`: the most tokens for all tools of a server.
+    pub catalog_tokens: usize,
+    /// `set-token-cost`: the most tokens for all tools of a set of servers.
+    pub set_tokens: usize,
+    /// `deep-nesting`: the most levels of parameters.
+    pub depth: usize,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { tool_tokens: 2_000, catalog_tokens: 20_000, set_tokens: 40_000, depth: 5 }
+    }
+}
