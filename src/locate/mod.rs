@@ -1,1 +1,30 @@
 //! Finding the line of the user's source that a finding is about.
+//!
+//! No language is parsed. The facts come from the wire, and the source is only searched for where
+//! they were written.
+
+mod file;
+mod places;
+mod role;
+mod saved;
+mod stand_in;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub(crate) use places::Places;
+pub(crate) use tree::SourceTree;
+
+/// Where to look. Relative paths start at the working directory.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    /// The folders to search. With none, only pinned files are searched.
+    pub sources: Vec<PathBuf>,
+    /// For a tool's name, the only file in which it is looked for.
+    pub pins: BTreeMap<String, PathBuf>,
+    /// Our own outputs, the baseline and the plan, which never define anything.
+    pub excluded: Vec<PathBuf>,
+    pub from_file: Option<PathBuf>,
+    pub config_file: Option<PathBuf>,
+}

@@ -1,0 +1,74 @@
+//! One file's text, by lines.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use super::role::Role;
+use crate::input;
+use crate::record::{Excerpt, Location, Precision};
+
+/// Byte offsets into a file's text.
+pub(super) type Span = Range<usize>;
+
+/// How much of a long line an excerpt keeps on each side of the underlined part, in bytes.
+const EXCERPT_MARGIN: usize = 160;
+
+pub(super) struct SourceFile {
+    /// As reports show it.
+    pub path: String,
+    pub text: String,
+    pub role: Role,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl SourceFile {
+    pub(super) fn new(path: String, text: String, role: Role) -> Self {
+        Self { path, text, role, line_starts: OnceLock::new() }
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1)).collect()
+        })
+    }
+
+    pub(super) fn line_count(&self) -> usize {
+        self.line_starts().len()
+    }
+
+    /// The line that holds `offset`, counted from 0 as everywhere but in a `Location`.
+    pub(super) fn line_of(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|start| *start <= offset) - 1
+    }
+
+    /// The span of these lines without the last line end. Lines past the end are empty.
+    pub(super) fn span_of(&self, lines: Range<usize>) -> Span {
+        let start_of = |line: usize| self.line_starts().get(line).copied();
+        let start = start_of(lines.start).unwrap_or(self.text.len());
+        start..start_of(lines.end).map_or(self.text.len(), |next| next.saturating_sub(1)).max(start)
+    }
+
+    pub(super) fn line(&self, line: usize) -> &str {
+        &self.text[self.span_of(line..line + 1)]
+    }
+
+    /// The line on which `span` starts, with the span underlined as far as that line goes.
+    pub(super) fn location(&self, span: &Span, precision: Precision) -> Location {
+        let line = self.line_of(span.start);
+        let whole = self.span_of(line..line + 1);
+        let end = self.text.floor_char_boundary(span.end.min(span.start + EXCERPT_MARGIN)).min(whole.end);
+        let from = self.text.ceil_char_boundary(span.start.saturating_sub(EXCERPT_MARGIN)).max(whole.start);
+        let to = self.text.floor_char_boundary(end + EXCERPT_MARGIN).min(whole.end);
+        let excerpt = Excerpt { text: self.text[from..to].to_owned(), span: span.start - from..end - from };
+        Location { path: self.path.clone(), line: line + 1, precision, excerpt: Some(excerpt) }
+    }
+}
+
+/// The text of a regular file, or `None` if it is binary or cannot be read.
+pub(super) fn read(path: &Path) -> Option<String> {
+    let bytes = std::fs::read(path).ok()?;
+    // A stray Latin-1 letter in a comment is no reason to miss the tools below it.
+    let text = input::decode(&bytes).or_else(|_| input::decode(String::from_utf8_lossy(&bytes).as_bytes())).ok()?;
+    memchr::memchr(0, text.as_bytes()).is_none().then_some(text)
+}

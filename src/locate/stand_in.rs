@@ -1,0 +1,58 @@
+//! The file that stands for a server whose source is not found. Code scanning drops a result
+//! that has no file, so any real one is better than none.
+
+use std::path::{Path, PathBuf};
+
+use super::role::{MANIFESTS, among};
+use super::tree::real_path;
+use super::{Options, SourceTree};
+use crate::record::{Location, Precision};
+
+pub(super) fn choose(tree: &SourceTree, options: &Options) -> Option<Location> {
+    let here = real_path(Path::new("."));
+    let sources: Vec<PathBuf> = options.sources.iter().map(|source| real_path(source)).collect();
+    let folders = || {
+        let up_to_root = |start| {
+            Path::ancestors(start).enumerate().take_while(|(up, folder)| *up == 0 || folder.starts_with(tree.root()))
+        };
+        sources.iter().chain([&here]).map(PathBuf::as_path).flat_map(up_to_root).map(|(_, folder)| folder)
+    };
+    let excluded: Vec<PathBuf> = options.excluded.iter().map(|path| real_path(path)).collect();
+    let any_file = |wanted: fn(&str) -> bool| {
+        folders().flat_map(move |folder| files_in(folder, wanted)).filter(|path| !excluded.contains(path))
+    };
+    let workflow = std::env::var("GITHUB_WORKFLOW_REF").ok().and_then(|reference| workflow_path(&reference));
+    let file = (options.from_file.clone().filter(|_| sources.is_empty()).into_iter())
+        .chain(folders().flat_map(manifests_in))
+        .chain(workflow.map(|path| tree.root().join(path)))
+        .chain(options.config_file.clone())
+        .chain(options.from_file.clone())
+        .chain(any_file(|name| among("readme", name.split('.').next().unwrap_or_default())))
+        .chain(any_file(|name| !name.starts_with("mcp-interview.")))
+        .chain(tree.files.first().map(|file| tree.root().join(&file.path)))
+        .find_map(|path| tree.open(&path))?;
+    // No excerpt: the line itself is not at fault.
+    Some(Location { path: file.path, line: 1, precision: Precision::Fallback, excerpt: None })
+}
+
+fn manifests_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let projects = files_in(folder, |name| name.ends_with(".csproj") || name.ends_with(".fsproj"));
+    MANIFESTS.split(' ').map(|name| folder.join(name)).chain(projects)
+}
+
+/// The files directly in `folder` that are neither hidden nor ignored, by name.
+fn files_in(folder: &Path, wanted: fn(&str) -> bool) -> impl Iterator<Item = PathBuf> + use<> {
+    const LARGEST: u64 = 1_000_000;
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.max_depth(Some(1)).max_filesize(Some(LARGEST)).git_global(false).sort_by_file_name(Ord::cmp);
+    (walk.build().flatten())
+        .filter(move |entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        .filter(move |entry| wanted(&entry.file_name().to_string_lossy()))
+        .map(ignore::DirEntry::into_path)
+}
+
+/// The path in `OWNER/REPOSITORY/PATH@REF`.
+fn workflow_path(reference: &str) -> Option<String> {
+    let path = reference.splitn(3, '/').nth(2)?;
+    Some(path.split_once('@').map_or(path, |(path, _)| path).to_owned())
+}

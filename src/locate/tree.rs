@@ -1,0 +1,237 @@
+//! Reading the source, within a budget, before the catalog is known.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+
+use aho_corasick::AhoCorasick;
+use ignore::WalkBuilder;
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::file::{self, SourceFile};
+use super::role::{self, Role};
+use super::{Options, Places, stand_in};
+use crate::record::{Interview, Location};
+use crate::wording::grouped;
+
+const MEGABYTE: u64 = 1_000_000;
+const LARGEST_FILE: u64 = 5 * MEGABYTE;
+
+/// Where the search stops.
+#[derive(Clone, Copy)]
+struct Budget {
+    /// Files and folders looked at.
+    entries: usize,
+    bytes: u64,
+}
+
+const BUDGET: Budget = Budget { entries: 50_000, bytes: 200 * MEGABYTE };
+
+/// The text of every file in which a server may be defined.
+pub(crate) struct SourceTree {
+    root: PathBuf,
+    /// The searched files, and after them those that are only pinned.
+    pub(super) files: Vec<SourceFile>,
+    pub(super) searched: usize,
+    /// For a tool's name, its index in `files`.
+    pub(super) pins: BTreeMap<String, usize>,
+    /// The `--from` file.
+    pub(super) saved: Option<SourceFile>,
+    /// The file that stands for a server that is not found.
+    pub(super) stand_in: Option<Location>,
+    cut_short: Option<String>,
+}
+
+impl SourceTree {
+    /// Blocks while it reads. What cannot be read is left out.
+    pub(crate) fn read(options: &Options) -> Self {
+        Self::read_within(options, BUDGET)
+    }
+
+    fn read_within(options: &Options, budget: Budget) -> Self {
+        let here = real_path(Path::new("."));
+        let root = git_root(&here).unwrap_or(&here).to_owned();
+        let (listed, stop) = list(options, budget);
+        let mut files: Vec<SourceFile> = listed
+            .into_par_iter()
+            .filter_map(|(path, role)| Some(SourceFile::new(relative(&root, &path), file::read(&path)?, role)))
+            .filter(|file| !is_our_output(file))
+            .collect();
+        drop_saved_catalogs(&mut files);
+        let cut_short = stop.map(|(spent, path)| {
+            format!(
+                "the search of the source stopped at its budget of {spent}, at {}; name the server's folder with --source",
+                relative(&root, &path)
+            )
+        });
+        let searched = files.len();
+        let mut tree = Self { root, files, searched, pins: BTreeMap::new(), saved: None, stand_in: None, cut_short };
+        for (tool, path) in &options.pins {
+            tree.pin(tool, path);
+        }
+        tree.saved = options.from_file.as_deref().and_then(|path| tree.open(path));
+        tree.stand_in = stand_in::choose(&tree, options);
+        tree
+    }
+
+    fn pin(&mut self, tool: &str, path: &Path) {
+        let shown = self.display_path(path);
+        let index = self.files.iter().position(|file| file.path == shown).or_else(|| {
+            self.files.push(self.open(path)?);
+            Some(self.files.len() - 1)
+        });
+        match index {
+            Some(index) => drop(self.pins.insert(tool.to_owned(), index)),
+            None => tracing::warn!("cannot read {shown}, to which the configuration pins the tool `{tool}`"),
+        }
+    }
+
+    /// A file that the user named. A pipe is left alone, since reading it again would block.
+    pub(super) fn open(&self, path: &Path) -> Option<SourceFile> {
+        let text = file::read(Some(path).filter(|path| path.is_file() && !path.starts_with("/dev"))?)?;
+        Some(SourceFile::new(self.display_path(path), text, Role::Code))
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Says that the budget stopped the search, and where.
+    pub(crate) fn cut_short(&self) -> Option<String> {
+        self.cut_short.clone()
+    }
+
+    /// `path` with `/`, relative to the root of the Git repository or else to the working directory.
+    pub(crate) fn display_path(&self, path: &Path) -> String {
+        relative(&self.root, &real_path(path))
+    }
+
+    /// Looks for the server and for everything it lists, in one pass over the files.
+    pub(crate) fn search<'a>(&'a self, interview: &'a Interview) -> Places<'a> {
+        Places::new(self, interview)
+    }
+}
+
+/// The files to read, in a fixed order, and the spent budget with the path at which it ran out.
+fn list(options: &Options, budget: Budget) -> (Vec<(PathBuf, Role)>, Option<(String, PathBuf)>) {
+    let not_source = options.excluded.iter().chain(&options.from_file).chain(&options.config_file);
+    let mut seen: HashSet<PathBuf> = not_source.map(|path| real_path(path)).collect();
+    let (mut listed, mut entries, mut bytes) = (Vec::new(), 0, 0);
+    for source in options.sources.iter().map(|source| real_path(source)) {
+        let in_repository = git_root(&source).is_some();
+        let walk = WalkBuilder::new(&source)
+            .require_git(in_repository)
+            .parents(in_repository)
+            // One person's global ignores would give other lines than CI gives.
+            .git_global(false)
+            .sort_by_file_name(Ord::cmp)
+            .filter_entry(|entry| {
+                !(entry.file_type().is_some_and(|kind| kind.is_dir())
+                    && role::is_skipped_folder(&entry.file_name().to_string_lossy()))
+            })
+            .build();
+        for entry in walk.flatten() {
+            entries += 1;
+            if entries > budget.entries {
+                return (listed, Some((format!("{} files and folders", grouped(budget.entries)), entry.into_path())));
+            }
+            // Links are not followed. One that stays in the tree leads to a file that is read anyway.
+            if !entry.file_type().is_some_and(|kind| kind.is_file()) {
+                continue;
+            }
+            let role = if entry.depth() == 0 { Some(Role::Code) } else { role::of(&relative(&source, entry.path())) };
+            let Some(role) = role else { continue };
+            let size = entry.metadata().map_or(u64::MAX, |metadata| metadata.len());
+            if size > LARGEST_FILE || !seen.insert(entry.path().to_owned()) {
+                continue;
+            }
+            bytes += size;
+            if bytes > budget.bytes {
+                return (listed, Some((format!("{} MB", budget.bytes / MEGABYTE), entry.into_path())));
+            }
+            listed.push((entry.into_path(), role));
+        }
+    }
+    (listed, None)
+}
+
+fn holds(file: &SourceFile, text: &str) -> bool {
+    memmem::find(file.text.as_bytes(), text.as_bytes()).is_some()
+}
+
+/// A record, a baseline or a report of an earlier run, whatever it was named.
+fn is_our_output(file: &SourceFile) -> bool {
+    role::is_data(&file.path)
+        && ["\"initialize_result\"", "\"fingerprint\"", "<testsuites"].iter().any(|mark| holds(file, mark))
+        && !holds(file, "operationId")
+}
+
+/// A list of tools in JSON matches perfectly, but it defines them only if the code loads it.
+fn drop_saved_catalogs(files: &mut Vec<SourceFile>) {
+    let name_of = |file: &SourceFile| file.path.rsplit('/').next().unwrap_or_default().to_owned();
+    let is_catalog = |file: &SourceFile| {
+        file.path.ends_with(".json")
+            && holds(file, "\"inputSchema\"")
+            && (holds(file, "\"tools\"") || file.text.trim_start().starts_with('['))
+    };
+    let names: Vec<String> = files.iter().filter(|file| is_catalog(file)).map(name_of).collect();
+    let Some(finder) = AhoCorasick::new(&names).ok().filter(|_| !names.is_empty()) else { return };
+    let loaded: HashSet<&String> = files
+        .par_iter()
+        .filter(|file| file.role == Role::Code && !file.path.ends_with(".sh"))
+        .flat_map_iter(|file| finder.find_iter(&file.text).map(|found| &names[found.pattern()]))
+        .collect();
+    files.retain(|file| !is_catalog(file) || loaded.contains(&name_of(file)));
+}
+
+fn git_root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The absolute path without links, also of a file that is not written yet.
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    absolute
+        .ancestors()
+        .find_map(|known| {
+            let mut real = known.canonicalize().ok()?;
+            real.extend(absolute.strip_prefix(known).ok()?);
+            Some(real)
+        })
+        .unwrap_or(absolute)
+}
+
+fn relative(base: &Path, path: &Path) -> String {
+    let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        // Another drive has no relative path.
+        return path.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/");
+    }
+    let up = base.components().skip(shared).map(|_| Component::ParentDir);
+    let steps: Vec<_> =
+        up.chain(path.components().skip(shared)).map(|step| step.as_os_str().to_string_lossy()).collect();
+    if steps.is_empty() { ".".to_owned() } else { steps.join("/") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_budget_stops_the_search_and_says_where() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["a.py", "b.py", "c.py"] {
+            std::fs::write(folder.path().join(name), "x".repeat(400_000)).unwrap();
+        }
+        let options = Options { sources: vec![folder.path().to_owned()], ..Options::default() };
+        assert_eq!(SourceTree::read(&options).cut_short(), None);
+        for (budget, spent) in
+            [(Budget { entries: 3, ..BUDGET }, "3 files and folders"), (Budget { bytes: MEGABYTE, ..BUDGET }, "1 MB")]
+        {
+            let tree = SourceTree::read_within(&options, budget);
+            let said = tree.cut_short().unwrap();
+            assert!(said.contains(spent) && said.contains("/c.py;"), "{said}");
+            assert_eq!(tree.files.len(), 2);
+        }
+    }
+}
