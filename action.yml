@@ -1,0 +1,126 @@
+name: MCP Interviewer
+description: Lint an MCP server, annotate the pull request and block it at the chosen severity.
+branding:
+  icon: check-circle
+  color: blue
+
+inputs:
+  server:
+    description: The command that starts the server, or its URL. Left out, mcp-interviewer.toml names it.
+  fail-on:
+    description: The severity that fails the step, one of error (the default), warning, note and never.
+  target:
+    description: The providers and clients to check against, separated by commas, spaces or lines.
+  test:
+    description: true to call the server's read-only tools as well.
+  baseline:
+    description: A baseline file. Only new findings and breaking changes then fail the step.
+  comment:
+    description: true to keep one comment on the pull request up to date. Needs the permission to write pull requests.
+  upload-sarif:
+    description: true to upload the findings to code scanning. Needs the permission to write security events.
+  category:
+    description: Tells this use's alerts and comment from those of others. By default it is made from the workflow, job and matrix.
+  working-directory:
+    description: The folder to run in. Paths in server, baseline and args are relative to it.
+  args:
+    description: Further flags. They are split as a shell would split them, but nothing is expanded.
+  version:
+    description: The release to download, such as 0.1.0 or latest. By default it is the action's own.
+  binary:
+    description: The path of an mcp-interviewer binary to use. Nothing is installed then.
+  token:
+    description: The token for the comment, the upload and fetching the base commit. The server does not inherit it.
+    default: ${{ github.token }}
+
+outputs:
+  outcome:
+    description: pass, fail or incomplete.
+    value: ${{ steps.interview.outputs.outcome }}
+  errors:
+    description: The number of errors.
+    value: ${{ steps.interview.outputs.errors }}
+  warnings:
+    description: The number of warnings.
+    value: ${{ steps.interview.outputs.warnings }}
+  notes:
+    description: The number of notes.
+    value: ${{ steps.interview.outputs.notes }}
+  tokens:
+    description: The tokens that the server's tools take up in a model's context.
+    value: ${{ steps.interview.outputs.tokens }}
+  sarif:
+    description: The path of the SARIF log. It is empty after an incomplete run.
+    value: ${{ steps.interview.outputs.sarif }}
+  junit:
+    description: The path of the JUnit report.
+    value: ${{ steps.interview.outputs.junit }}
+  report:
+    description: The path of the Markdown report.
+    value: ${{ steps.interview.outputs.report }}
+  record:
+    description: The path of the JSON record.
+    value: ${{ steps.interview.outputs.record }}
+
+runs:
+  using: composite
+  steps:
+    - name: Find mcp-interviewer
+      id: find
+      shell: bash
+      env:
+        MCP_INTERVIEWER_INPUT_BINARY: ${{ inputs.binary }}
+        MCP_INTERVIEWER_INPUT_VERSION: ${{ inputs.version }}
+        MCP_INTERVIEWER_ACTION_REPOSITORY: ${{ github.action_repository || github.repository }}
+      run: bash "$GITHUB_ACTION_PATH/action/find.sh"
+
+    - name: Restore an earlier build
+      id: restore
+      if: steps.find.outputs.cache-key != ''
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        key: ${{ steps.find.outputs.cache-key }}
+        path: ${{ steps.find.outputs.binary }}
+
+    - name: Build mcp-interviewer
+      if: steps.find.outputs.cache-key != '' && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        MCP_INTERVIEWER_ACTION_BINARY: ${{ steps.find.outputs.binary }}
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
+
+    # Saved now and not after the job: a failed gate would skip that, and the server could alter the file.
+    - name: Save the build
+      if: steps.find.outputs.cache-key != '' && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        key: ${{ steps.find.outputs.cache-key }}
+        path: ${{ steps.find.outputs.binary }}
+
+    - name: Interview the server
+      id: interview
+      shell: bash
+      env:
+        MCP_INTERVIEWER_ACTION_BINARY: ${{ steps.find.outputs.binary }}
+        MCP_INTERVIEWER_GITHUB_TOKEN: ${{ inputs.token }}
+        MCP_INTERVIEWER_INPUT_SERVER: ${{ inputs.server }}
+        MCP_INTERVIEWER_INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        MCP_INTERVIEWER_INPUT_TARGET: ${{ inputs.target }}
+        MCP_INTERVIEWER_INPUT_TEST: ${{ inputs.test }}
+        MCP_INTERVIEWER_INPUT_BASELINE: ${{ inputs.baseline }}
+        MCP_INTERVIEWER_INPUT_COMMENT: ${{ inputs.comment }}
+        MCP_INTERVIEWER_INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
+        MCP_INTERVIEWER_INPUT_CATEGORY: ${{ inputs.category }}
+        MCP_INTERVIEWER_INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        MCP_INTERVIEWER_INPUT_ARGS: ${{ inputs.args }}
+        MCP_INTERVIEWER_INPUT_COMPARE_REF: ${{ github.event.pull_request.base.sha }}
+        MCP_INTERVIEWER_INPUT_MATRIX: ${{ toJSON(matrix) }}
+      run: exec bash "$GITHUB_ACTION_PATH/action/interview.sh"
+
+    # The category is in the file, where it would beat the input anyway.
+    - name: Upload to code scanning
+      if: ${{ !cancelled() && inputs.upload-sarif == 'true' && steps.interview.outputs.sarif != '' }}
+      uses: github/codeql-action/upload-sarif@5595ccaf912efad79be6eef63a5619ff05969be3 # v4.37.6
+      with:
+        sarif_file: ${{ steps.interview.outputs.sarif }}
+        token: ${{ inputs.token }}
