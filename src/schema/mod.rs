@@ -1,13 +1,24 @@
 //! Reading JSON Schemas that nobody vouches for. Everything here ends in bounded time and memory.
 
-mod depth;
+mod dialect;
+mod document;
+mod effort;
+mod graph;
+mod plain;
 mod reference;
+#[cfg(test)]
+pub(crate) mod strategies;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod walk;
 
-pub(crate) use depth::depth;
-pub(crate) use reference::{Resolution, resolve};
-pub(crate) use validate::{Unusable, Validator};
+pub(crate) use dialect::{Dialect, TYPE_NAMES};
+pub(crate) use document::{Document, Place};
+pub(crate) use graph::depth;
+pub(crate) use plain::{canonical, plainly_accepts};
+pub(crate) use reference::{Link, Reference, Resolution, resolve};
+pub(crate) use validate::{MAX_EXPANDED_DEPTH, MAX_EXPANDED_SCHEMAS, Unusable, Validator};
 pub(crate) use walk::{Node, children, walk};
 
 /// `parent` with one more step, escaped as a JSON pointer needs.

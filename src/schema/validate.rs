@@ -1,18 +1,23 @@
-//! Validating an instance against a schema, once the schema is known to be tame.
+//! Validating an instance against a schema, once both are known to be tame.
 
+use std::collections::HashSet;
+
+use jsonschema::Draft;
+use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
 
-use super::{Resolution, children, resolve};
+use super::effort::Effort;
+use super::{Dialect, Document};
 
 /// The most schemas that one schema may stand for once its references are followed. A few hundred
 /// bytes of doubling references stand for millions, and the validator would visit them all.
-const MAX_EXPANDED_SCHEMAS: usize = 100_000;
-const MAX_EXPANDED_DEPTH: usize = 256;
+pub(crate) const MAX_EXPANDED_SCHEMAS: usize = 100_000;
+pub(crate) const MAX_EXPANDED_DEPTH: usize = 256;
 const MAX_REGEX_BACKTRACKS: usize = 100_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Unusable {
-    #[error("the schema expands to more than {MAX_EXPANDED_SCHEMAS} schemas or {MAX_EXPANDED_DEPTH} levels")]
+    #[error("the schema may expand to more than {MAX_EXPANDED_SCHEMAS} schemas or {MAX_EXPANDED_DEPTH} levels")]
     TooLarge,
     #[error("the schema does not compile: {0}")]
     Invalid(String),
@@ -24,53 +29,86 @@ pub(crate) struct Violation {
     pub instance_pointer: String,
     pub schema_pointer: String,
     pub message: String,
+    /// Validation was given up as too costly, so the instance may be valid after all.
+    pub undecided: bool,
 }
 
-pub(crate) struct Validator(jsonschema::Validator);
+/// Formats are annotations here, as they are by default in 2020-12.
+pub(crate) struct Validator {
+    compiled: jsonschema::Validator,
+    effort: Effort,
+}
 
 impl Validator {
     pub(crate) fn new(schema: &Value) -> Result<Self, Unusable> {
-        spend(schema, schema, &mut Vec::new(), &mut { MAX_EXPANDED_SCHEMAS })?;
-        jsonschema::options()
+        let document = Document::new(schema);
+        if document.expands_too_far() || has_moving_references(&document) {
+            return Err(Unusable::TooLarge);
+        }
+        if !document.endless_references().is_empty() {
+            return Err(Unusable::Invalid("a reference leads back to itself".to_owned()));
+        }
+        let draft = match Dialect::of(schema).unwrap_or(Dialect::Draft2020) {
+            Dialect::Draft4 => Draft::Draft4,
+            Dialect::Draft6 => Draft::Draft6,
+            Dialect::Draft7 => Draft::Draft7,
+            Dialect::Draft2019 => Draft::Draft201909,
+            Dialect::Draft2020 => Draft::Draft202012,
+        };
+        let compiled = jsonschema::options()
+            .with_draft(draft)
+            .should_validate_formats(false)
             .with_pattern_options(jsonschema::PatternOptions::fancy_regex().backtrack_limit(MAX_REGEX_BACKTRACKS))
             .build(schema)
-            .map(Self)
-            .map_err(|error| Unusable::Invalid(error.to_string()))
+            .map_err(|error| Unusable::Invalid(error.to_string()))?;
+        Ok(Self { compiled, effort: Effort::of(&document) })
     }
 
+    /// Whether the instance is known to be valid.
     pub(crate) fn accepts(&self, instance: &Value) -> bool {
-        self.0.is_valid(instance)
+        self.effort.is_bearable(instance) && self.compiled.is_valid(instance)
     }
 
     pub(crate) fn first_violation(&self, instance: &Value) -> Option<Violation> {
-        self.0.validate(instance).err().map(|error| Violation {
+        if !self.effort.is_bearable(instance) {
+            return Some(Violation {
+                instance_pointer: String::new(),
+                schema_pointer: String::new(),
+                message: "the value is too costly to validate against this schema".to_owned(),
+                undecided: true,
+            });
+        }
+        self.compiled.validate(instance).err().map(|error| Violation {
             instance_pointer: error.instance_path().to_string(),
             schema_pointer: error.schema_path().to_string(),
             message: error.to_string(),
+            undecided: gave_up(error.kind()),
         })
     }
 }
 
-/// Takes one from `budget` for each schema that `schema` stands for. A cycle is followed once.
-fn spend<'a>(
-    root: &'a Value,
-    schema: &'a Value,
-    path: &mut Vec<&'a Value>,
-    budget: &mut usize,
-) -> Result<(), Unusable> {
-    if path.iter().any(|ancestor| std::ptr::eq(*ancestor, schema)) {
-        return Ok(());
-    }
-    *budget = budget.checked_sub(1).filter(|_| path.len() < MAX_EXPANDED_DEPTH).ok_or(Unusable::TooLarge)?;
-    path.push(schema);
-    if let Some(Resolution::Found { schema, .. }) = schema["$ref"].as_str().map(|target| resolve(root, target)) {
-        spend(root, schema, path, budget)?;
-    }
-    for child in children(schema, "") {
-        if !matches!(child.keyword, "$defs" | "definitions") {
-            spend(root, child.schema, path, budget)?;
+fn gave_up(kind: &ValidationErrorKind) -> bool {
+    match kind {
+        ValidationErrorKind::BacktrackLimitExceeded { .. } => true,
+        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
+            context.iter().flatten().any(|error| gave_up(error.kind()))
         }
+        _ => false,
     }
-    path.pop();
-    Ok(())
+}
+
+impl Document<'_> {
+    pub(crate) fn expands_too_far(&self) -> bool {
+        let expansion = self.expansion();
+        expansion.schemas > MAX_EXPANDED_SCHEMAS || expansion.depth > MAX_EXPANDED_DEPTH
+    }
+}
+
+/// Whether a dynamic reference has several anchors to choose from, which no count here foresees.
+fn has_moving_references(document: &Document) -> bool {
+    let mut anchors = HashSet::new();
+    document
+        .keywords()
+        .filter(|(_, keyword, _)| matches!(*keyword, "$dynamicAnchor" | "$recursiveAnchor"))
+        .any(|(_, _, name)| !anchors.insert(name.as_str()))
 }

@@ -4,29 +4,82 @@ use serde_json::Value;
 
 use super::pointer_to;
 
-/// Keywords whose value is a schema, or a list of schemas.
-const HOLD_SCHEMAS: [&str; 16] = [
-    "items",
-    "prefixItems",
-    "additionalItems",
-    "unevaluatedItems",
-    "contains",
-    "additionalProperties",
-    "unevaluatedProperties",
-    "propertyNames",
-    "allOf",
-    "anyOf",
-    "oneOf",
-    "not",
-    "if",
-    "then",
-    "else",
-    "contentSchema",
-];
+/// Whether the keyword's value is a schema, or a list of schemas.
+fn holds_schemas(keyword: &str) -> bool {
+    matches!(
+        keyword,
+        "items"
+            | "prefixItems"
+            | "additionalItems"
+            | "unevaluatedItems"
+            | "contains"
+            | "additionalProperties"
+            | "unevaluatedProperties"
+            | "propertyNames"
+            | "allOf"
+            | "anyOf"
+            | "oneOf"
+            | "not"
+            | "if"
+            | "then"
+            | "else"
+            | "contentSchema"
+    )
+}
 
-/// Keywords whose value maps names to schemas.
-const MAP_TO_SCHEMAS: [&str; 6] =
-    ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
+/// Whether the keyword's value maps names to schemas.
+fn maps_to_schemas(keyword: &str) -> bool {
+    matches!(
+        keyword,
+        "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions"
+    )
+}
+
+/// Where a schema stands in the value of the keyword that holds it.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Slot<'a> {
+    Whole,
+    Named(&'a str),
+    Numbered(usize),
+}
+
+impl<'a> Slot<'a> {
+    pub(super) fn name(self) -> Option<&'a str> {
+        if let Self::Named(name) = self { Some(name) } else { None }
+    }
+
+    pub(super) fn pointer(self, parent: &str, keyword: &str) -> String {
+        let holder = format!("{parent}/{keyword}");
+        match self {
+            Self::Whole => holder,
+            Self::Named(name) => pointer_to(&holder, name),
+            Self::Numbered(index) => format!("{holder}/{index}"),
+        }
+    }
+}
+
+pub(super) fn is_schema(value: &Value) -> bool {
+    value.is_object() || value.is_boolean()
+}
+
+/// Visits the schemas that one keyword holds.
+pub(super) fn held_by<'a>(keyword: &str, value: &'a Value, mut visit: impl FnMut(Slot<'a>, &'a Value)) {
+    let mut offer = |slot, schema: &'a Value| {
+        if is_schema(schema) {
+            visit(slot, schema);
+        }
+    };
+    match value {
+        Value::Object(named) if maps_to_schemas(keyword) => {
+            named.iter().for_each(|(name, schema)| offer(Slot::Named(name), schema));
+        }
+        Value::Array(members) if holds_schemas(keyword) => {
+            members.iter().enumerate().for_each(|(index, schema)| offer(Slot::Numbered(index), schema));
+        }
+        schema if holds_schemas(keyword) => offer(Slot::Whole, schema),
+        _ => {}
+    }
+}
 
 /// A schema, as written at one place.
 #[derive(Debug, Clone)]
@@ -44,27 +97,9 @@ pub(crate) struct Node<'a> {
 pub(crate) fn children<'a>(schema: &'a Value, pointer: &str) -> Vec<Node<'a>> {
     let mut nodes = Vec::new();
     for (keyword, value) in schema.as_object().into_iter().flatten() {
-        let keyword = keyword.as_str();
-        let mut push = |schema: &'a Value, pointer: String, name: Option<&'a str>| {
-            if schema.is_object() || schema.is_boolean() {
-                nodes.push(Node { schema, pointer, keyword, name });
-            }
-        };
-        if MAP_TO_SCHEMAS.contains(&keyword) {
-            let holder = format!("{pointer}/{keyword}");
-            for (name, schema) in value.as_object().into_iter().flatten() {
-                push(schema, pointer_to(&holder, name), Some(name));
-            }
-        } else if HOLD_SCHEMAS.contains(&keyword) {
-            match value {
-                Value::Array(members) => {
-                    for (index, schema) in members.iter().enumerate() {
-                        push(schema, format!("{pointer}/{keyword}/{index}"), None);
-                    }
-                }
-                schema => push(schema, format!("{pointer}/{keyword}"), None),
-            }
-        }
+        held_by(keyword, value, |slot, schema| {
+            nodes.push(Node { schema, pointer: slot.pointer(pointer, keyword), keyword, name: slot.name() });
+        });
     }
     nodes
 }
