@@ -1,1 +1,92 @@
 //! What changed between two interviews, and whom it breaks.
+
+mod canonical;
+mod cost;
+mod entries;
+mod fields;
+mod schemas;
+mod server;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::cmp::Reverse;
+
+pub(crate) use canonical::{Meaning, canonical};
+pub(crate) use cost::{token_change, tokens_before};
+
+use crate::record::{Change, Finding, Impact, Interview, Severity, Subject, SubjectKind};
+
+/// Every difference that a client or a model can notice, worst first.
+pub(crate) fn compare(old: &Interview, new: &Interview) -> Vec<Change> {
+    let mut changes = server::compare(old, new);
+    for kind in SubjectKind::LISTED {
+        changes.extend(entries::compare(kind, old, new));
+    }
+    let order = |change: &Change| {
+        let Change { impact, subject, pointer, message, .. } = change;
+        (Reverse(*impact), subject.kind, subject.name.clone(), pointer.clone(), message.clone())
+    };
+    changes.sort_by_cached_key(order);
+    changes.dedup();
+    changes
+}
+
+/// An error for each breaking change and a warning for each risky one.
+pub(crate) fn findings(changes: &[Change]) -> Vec<Finding> {
+    let finding = |change: &Change| {
+        let (rule, severity, advice) = match change.impact {
+            Impact::Breaking => ("breaking-change", Severity::Error, "Keep what callers rely on beside the new form"),
+            Impact::Risky => ("risky-change", Severity::Warning, "Check that agents still use it as they should"),
+            Impact::Safe => return None,
+        };
+        let help = format!("{advice}. If the change is meant, accept it with `--update-baseline` and commit the file.");
+        let mut finding =
+            Finding::new(rule, severity, change.subject.clone(), &change.message, help).at(&change.pointer);
+        finding.server.clone_from(&change.server);
+        change.aspect.clone_into(&mut finding.discriminator);
+        Some(finding)
+    };
+    changes.iter().filter_map(finding).collect()
+}
+
+/// The changes of one subject.
+struct Log {
+    subject: Subject,
+    changes: Vec<Change>,
+}
+
+impl Log {
+    fn new(subject: Subject) -> Self {
+        Self { subject, changes: Vec::new() }
+    }
+
+    /// The subject at the start of a sentence, as in "Tool `search`".
+    fn named(&self) -> String {
+        let noun = self.subject.kind.noun();
+        match self.subject.kind {
+            SubjectKind::Server => "The server".to_owned(),
+            _ => format!("{}{} {}", noun[..1].to_uppercase(), &noun[1..], crate::wording::code(&self.subject.name)),
+        }
+    }
+
+    fn add(&mut self, impact: Impact, aspect: &'static str, pointer: &str, message: String) {
+        let (subject, pointer) = (self.subject.clone(), pointer.to_owned());
+        self.changes.push(Change { impact, subject, pointer, message, text_diff: None, server: None, aspect });
+    }
+
+    /// A change of a text that the model reads. `owner` starts the sentence.
+    fn add_text(&mut self, owner: &str, noun: &'static str, pointer: &str, old: &str, new: &str) {
+        let (impact, says) = match (old.trim().is_empty(), new.trim().is_empty()) {
+            (true, true) => return,
+            _ if old == new => return,
+            (false, true) => (Impact::Risky, "lost its"),
+            (true, false) => (Impact::Safe, "gained its"),
+            (false, false) => (Impact::Safe, "changed the wording of its"),
+        };
+        self.add(impact, noun, pointer, format!("{owner} {says} {noun}."));
+        if let Some(change) = self.changes.last_mut() {
+            change.text_diff = Some(text::diff(old, new));
+        }
+    }
+}

@@ -18,6 +18,9 @@ pub(crate) struct Change {
     /// The configured name of the server, in a run over several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
+    /// Tells apart the changes at one place. It enters a fingerprint, so it never holds wording.
+    #[serde(skip)]
+    pub aspect: &'static str,
 }
 
 /// What a change does to callers. The order is from least to most.
