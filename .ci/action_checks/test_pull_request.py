@@ -1,0 +1,55 @@
+"""A pull request from a shallow checkout of a private repository, with a baseline and a comment."""
+
+from harness import CLEAN, SERVER, WITH_ERROR, ActionTest, use
+
+UPDATE = f'mcp-interviewer --baseline baseline.json --update-baseline --out-dir ../out "{SERVER}"'
+BROKEN = CLEAN.replace('required: ["town"]', 'required: ["town", "goods"]')
+
+
+class PullRequest(ActionTest):
+    def open_pull_request(self, before: str, after: str, *, accept: bool = False) -> str:
+        """Leaves the project as `actions/checkout` would, and returns the base commit."""
+        self.write("server.js", before)
+        self.shell(UPDATE)
+        base = self.commit()
+        self.write("server.js", after)
+        if accept:
+            self.shell(UPDATE)
+        self.commit()
+        self.shell(f"git clone --quiet --depth 1 file://{self.project} ../checkout")
+        self.project = self.folder / "checkout"
+        self.shell(f"git remote set-url origin {self.github.url}/origin && ! git cat-file -e {base}")
+        return base
+
+    def test_a_break_fails_and_one_comment_follows_the_pull_request(self) -> None:
+        base = self.open_pull_request(CLEAN, BROKEN)
+        for number in range(120):
+            self.github.add_comment("reviewer", f"Remark {number}")
+        step = use(server=SERVER, baseline="baseline.json", comment="true")
+        self.run_steps(step, passes=False, base=base)
+        first = self.github.comments[120]["body"]
+        self.assertIn("1 breaking change", first)
+        self.assertIn("goods", first)
+
+        self.github.comments[0]["body"] = first
+        self.write("server.js", CLEAN)
+        self.run_steps(step, passes=True, base=base)
+        self.assertEqual((len(self.github.comments), self.github.comments[0]["body"]), (121, first))
+        self.assertNotIn("goods", self.github.comments[120]["body"])
+
+    def test_a_break_that_is_accepted_passes_but_is_still_shown(self) -> None:
+        base = self.open_pull_request(CLEAN, BROKEN, accept=True)
+        self.write("mcp-interviewer.toml", f'server = "{SERVER}"\nbaseline = "baseline.json"\n')
+        run = self.run_steps(use(), passes=True, base=base)
+        self.assertIn("1 breaking change", run.summary)
+        self.assertIn("goods", run.summary)
+
+    def test_known_findings_pass_on_a_fork_and_without_the_base(self) -> None:
+        base = self.open_pull_request(WITH_ERROR, WITH_ERROR + "\n")
+        self.github.read_only = True
+        run = self.run_steps(use(server=SERVER, baseline="baseline.json", comment="true"), passes=True, base=base)
+        self.assertIn("pull-requests: write", run.log)
+        self.assertEqual(self.github.comments, [])
+        run = self.run_steps(use(server=SERVER, baseline="baseline.json", token=""), passes=True, base=base)
+        self.assertIn("base commit could not be fetched", run.log)
+        self.run_steps(use(server=SERVER), passes=False, base=base)

@@ -1,0 +1,62 @@
+"""The docs' recipes, the workflow that `init` writes and our demo workflow, each as it stands."""
+
+import json
+import re
+
+from harness import CLEAN, ROOT, WITH_ERROR, WITH_WARNING, ActionTest
+from recipes import recipes, workflows
+
+
+class Recipes(ActionTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.copy_action(self.folder / "published")
+        self.release()
+        package = {
+            "name": "shops",
+            "bin": "build/index.js",
+            "scripts": {"build": "install -D server.js build/index.js"},
+        }
+        self.write("package.json", json.dumps(package))
+        self.write(".npmrc", "audit=false\nfund=false\nupdate-notifier=false\noffline=true\n")
+        self.write(".gitignore", "/build\n")
+        self.shell("npm install && npm run build")
+        self.shell('mcp-interviewer --baseline mcp-baseline.json --update-baseline -o ../out "node build/index.js"')
+        self.base = self.commit()
+
+    def test_each_github_recipe_passes_a_clean_server_and_stops_a_faulty_one(self) -> None:
+        entry = {"command": "node", "args": ["build/index.js"]}
+        self.write(".mcp.json", json.dumps({"mcpServers": {"shops": entry, "orders": entry}}))
+        self.assertTrue(workflows())
+        for heading, workflow in workflows().items():
+            base = self.base if "pull_request" in workflow else None
+            faulty = WITH_WARNING if "fail-on: warning" in workflow else WITH_ERROR
+            for source in (CLEAN, faulty):
+                with self.subTest(heading, clean=source == CLEAN):
+                    self.write("server.js", source)
+                    key = "" if heading == "Forks" else "key-0123456789"
+                    run = self.run_workflow(workflow, passes=source == CLEAN, base=base, key=key)
+                    if source == faulty:
+                        self.assertRegex(run.summary, "array-without-items|openai-tool-count")
+        self.assertEqual(run.uploaded_categories(), ["my-server/"] * 2)
+        self.assertTrue((self.kept / "artifacts/mcp-interview.md").exists())
+
+    def test_the_commands_for_gitlab_and_jenkins_write_the_files_that_they_declare(self) -> None:
+        for heading, pattern in (("GitLab CI", r"\n    - (.*)"), ("Jenkins", r" sh '(.*)'")):
+            recipe = recipes()[heading]
+            self.shell("git clean -dfxq && " + " && ".join(re.findall(pattern, recipe)))
+            declared = set(re.findall(r"[\w-]+\.(?:xml|json|md)\b", recipe))
+            self.assertLessEqual({"mcp-interview.xml"}, declared)
+            self.assertEqual([name for name in declared if not (self.project / name).exists()], [])
+
+    def test_the_workflow_of_init(self) -> None:
+        self.shell("mcp-interviewer init")
+        workflow = (self.project / ".github/workflows/mcp-interviewer.yml").read_text()
+        self.run_workflow(workflow, passes=True, base=self.base)
+        self.write("server.js", WITH_ERROR)
+        run = self.run_workflow(workflow, passes=False, base=self.base)
+        self.assertEqual([error["kvPairs"]["file"] for error in run.commands("error")], ["server.js"])
+
+    def test_our_demo_workflow_on_linux(self) -> None:
+        workflow = (ROOT / ".github/workflows/demo.yml").read_text().replace(", macos-latest, windows-latest", "")
+        self.assertIn("Success - Main Check the outputs", self.run_workflow(workflow, passes=True).log)
