@@ -1,6 +1,7 @@
 //! The data that every other part reads and writes. It depends on none of them.
 
 mod change;
+mod examination;
 mod finding;
 mod interview;
 pub(crate) mod revision;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub(crate) use change::*;
+pub(crate) use examination::*;
 pub(crate) use finding::Excerpt;
 pub use finding::{Finding, Location, Precision, Severity, Subject, SubjectKind};
 pub use interview::Interview;

@@ -1,9 +1,11 @@
-//! A functional test as it ran, under the keys of the Python tool.
+//! A functional test as it ran. The keys of the Python tool keep their shapes; the others are ours.
+
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{StepScores, TestScores};
+use super::{Examination, StepScores, SubjectKind, TestScores};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -17,6 +19,18 @@ pub(crate) struct TestRun {
     pub plan: String,
     /// The tool calls, in order.
     pub steps: Vec<Step>,
+    /// The resources that were read and the prompts that were got, in order.
+    pub reads: Vec<Read>,
+    /// The steps of the plan that were not sent.
+    pub unsent: Vec<Unsent>,
+    /// The listed tools that were never called.
+    pub skipped_tools: Vec<SkippedTool>,
+    /// The plan's path, as it was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_file: Option<String>,
+    /// Why the server could not be started again, if that left steps unsent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abandoned: Option<String>,
 }
 
 /// One tool call.
@@ -26,7 +40,7 @@ pub(crate) struct TestRun {
 pub(crate) struct Step {
     #[serde(flatten)]
     pub scores: StepScores,
-    /// The result, if there was one.
+    /// The result, if there was one. A huge one is cut.
     pub tool_output: Option<Value>,
     /// Why there was no result.
     pub exception: Option<String>,
@@ -36,6 +50,162 @@ pub(crate) struct Step {
     pub expected_output: String,
     pub tool_name: String,
     pub tool_arguments: Value,
+    #[serde(flatten)]
+    pub trace: Trace,
+}
+
+/// One `resources/read` or `prompts/get`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Read {
+    pub kind: SubjectKind,
+    /// The resource's URI or the prompt's name.
+    pub name: String,
+    #[serde(default)]
+    pub arguments: Value,
+    /// The result, if there was one. A huge one is cut.
+    #[serde(default)]
+    pub output: Option<Value>,
+    #[serde(flatten)]
+    pub requests: ServerRequests,
+    #[serde(flatten)]
+    pub trace: Trace,
+}
+
+/// What the runner saw of one request. The Python tool records none of it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub(crate) struct Trace {
+    /// Unique in a run and stable between runs.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    /// The step's line in the plan file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_ms: Option<usize>,
+    /// Whether the arguments match the input schema. Absent if there is no usable schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments_valid: Option<bool>,
+    /// What is wrong with the arguments on purpose.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invalid: Option<Invalid>,
+    /// Whether the plan demands an error.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub expects_error: bool,
+    /// Why there was no result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub examination: Option<Examination>,
+    /// The expectations of the plan that were not met.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmet: Vec<Unmet>,
+    /// Whether the stored result is only the start of the real one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+    /// Stands in for `examination` in a record of the Python tool, whose results are whole.
+    #[serde(skip)]
+    pub late_examination: OnceLock<Examination>,
+}
+
+/// A fault that is put into the arguments on purpose. The tool should refuse the call.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Invalid {
+    pub parameter: String,
+    pub fault: ArgumentFault,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ArgumentFault {
+    Missing,
+    WrongType,
+}
+
+/// Why a request gave no result.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Failure {
+    #[error("JSON-RPC error {code}: {message}")]
+    ProtocolError { code: i64, message: String },
+    #[error("HTTP {status}{detail}")]
+    Http { status: u16, detail: String },
+    #[error("no result within {} s", *.waited_ms as f64 / 1000.0)]
+    Timeout { waited_ms: u64 },
+    /// The process exited or the connection dropped. `repeats` says whether the same request did
+    /// that to a fresh server too; only requests that change nothing are sent twice.
+    #[error("{detail}")]
+    Crash { detail: String, repeats: Option<bool> },
+    /// The answer breaks the protocol so that there is no result to examine.
+    #[error("{detail}")]
+    Unreadable { detail: String },
+    /// The server kept asking for input, or cancelled its task. The protocol allows both.
+    #[error("{detail}")]
+    Unfinished { detail: String },
+}
+
+/// An expectation and what came instead, each as a phrase with values between backticks.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Unmet {
+    pub expected: String,
+    pub actual: String,
+}
+
+/// A step that was not sent.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Unsent {
+    pub id: String,
+    pub kind: SubjectKind,
+    pub name: String,
+    #[serde(default)]
+    pub arguments: Value,
+    pub reason: SkipReason,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct SkippedTool {
+    pub name: String,
+    pub reason: SkipReason,
+}
+
+/// Why a tool was not called, or a step not sent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum SkipReason {
+    NotReadOnly,
+    SkipTool,
+    Unnamed,
+    NoValidArguments,
+    NotInPlan,
+    CaptureMissing,
+    FailedBefore,
+    ServerLost,
+}
+
+impl SkipReason {
+    /// The reason, with the flag that would change it.
+    pub(crate) fn explanation(self) -> &'static str {
+        match self {
+            Self::NotReadOnly => "not declared read-only; include with `--allow-tool` or `--accept-risk`",
+            Self::SkipTool => "left out by `--skip-tool`",
+            Self::Unnamed => "no name to call",
+            Self::NoValidArguments => "no valid arguments could be made up; give some with `--plan`",
+            Self::NotInPlan => "not in the plan; add a step to the `--plan` file",
+            Self::CaptureMissing => "needs a value that an earlier step did not capture",
+            Self::FailedBefore => "crashed or hung in an earlier step",
+            Self::ServerLost => "the server could not be started again",
+        }
+    }
 }
 
 /// How often the server turned to the client.
@@ -49,12 +219,11 @@ pub(crate) struct ServerRequests {
     pub logging_requests: usize,
 }
 
-/// Why a tool was not called.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum SkipReason {
-    NotReadOnly,
-    SkipTool,
-    Unnamed,
+impl std::ops::AddAssign for ServerRequests {
+    fn add_assign(&mut self, more: Self) {
+        self.sampling_requests += more.sampling_requests;
+        self.elicitation_requests += more.elicitation_requests;
+        self.list_roots_requests += more.list_roots_requests;
+        self.logging_requests += more.logging_requests;
+    }
 }

@@ -1,5 +1,141 @@
 //! Rules that judge the results of tool calls.
 
-use super::Rule;
+mod answers;
+mod coverage;
+mod errors;
+mod results;
+mod sizes;
 
-pub(super) static RULES: &[&Rule] = &[];
+use std::collections::HashMap;
+
+use super::{Fault, Report, Rule, Server};
+use crate::exercise::Call;
+use crate::record::{Examination, TestRun};
+use crate::wording::{code, counted, shorten};
+
+pub(super) static RULES: &[&Rule] = &[
+    &answers::CRASH,
+    &answers::TIMEOUT,
+    &answers::EXPECTATION,
+    &results::MALFORMED,
+    &results::STRUCTURED_MISSING,
+    &results::STRUCTURED_MISMATCH,
+    &errors::ERROR_MISMATCH,
+    &errors::UNFLAGGED,
+    &errors::INVALID_ACCEPTED,
+    &errors::INTERNAL,
+    &sizes::TOKEN_LENGTH,
+    &sizes::TOO_LARGE,
+    &sizes::IMAGES,
+    &coverage::NOTHING_TESTED,
+    &coverage::ABANDONED,
+    &coverage::ALL_DECLINED,
+];
+
+/// The record has the whole of a longer call.
+const LONGEST_CALL: usize = 2_000;
+
+/// The test, if there was one. Without one, a rule neither passes nor is missed.
+fn test<'a>(server: &Server<'a>, report: &mut Report) -> Option<&'a TestRun> {
+    let run = server.interview.functional_test_scorecard.as_ref();
+    if run.is_none() {
+        report.inapplicable();
+    }
+    run
+}
+
+fn calls<'a>(server: &Server<'a>, report: &mut Report) -> Vec<Call<'a>> {
+    let calls = test(server, report).map(TestRun::calls).unwrap_or_default();
+    if calls.is_empty() {
+        report.inapplicable();
+    }
+    calls
+}
+
+/// For each subject, the first call in which `find` finds something, that thing, and the number of such calls. One
+/// fault of a tool shows in most of its steps, and is still one thing to mend.
+fn first_of_each<'c, 'a, T>(
+    calls: &'c [Call<'a>],
+    mut find: impl FnMut(&'c Call<'a>) -> Option<T>,
+) -> Vec<(Seen<'c, 'a>, T)> {
+    let mut found: Vec<(Seen, T)> = Vec::new();
+    let mut positions = HashMap::new();
+    for (call, thing) in calls.iter().filter_map(|call| Some((call, find(call)?))) {
+        let position = *positions.entry((call.kind, call.name)).or_insert(found.len());
+        match found.get_mut(position) {
+            Some((seen, _)) => seen.times += 1,
+            None => found.push((Seen { call, times: 1 }, thing)),
+        }
+    }
+    found
+}
+
+/// Reports, once for each subject, the fault that `find` sees in a result.
+fn check_results<'a, T>(
+    server: &Server<'a>,
+    report: &mut Report,
+    find: impl Fn(&Call<'a>, &'a Examination) -> Option<T>,
+    describe: impl Fn(&Seen, T) -> Fault,
+) {
+    let calls = calls(server, report);
+    for (seen, thing) in first_of_each(&calls, |call| find(call, call.examination(server.interview)?)) {
+        report.add(describe(&seen, thing));
+    }
+}
+
+/// The first of the calls that showed one fault.
+struct Seen<'c, 'a> {
+    call: &'c Call<'a>,
+    times: usize,
+}
+
+impl Seen<'_, '_> {
+    /// "tool `search`".
+    fn subject(&self) -> String {
+        format!("{} {}", self.call.kind.noun(), code(self.call.name))
+    }
+
+    /// A fault whose help ends with the exact call.
+    fn fault(&self, server: &Server, rule: &Rule, message: String) -> Fault {
+        self.fault_with_fix(server, rule.fix, message)
+    }
+
+    fn fault_with_fix(&self, server: &Server, fix: &str, mut message: String) -> Fault {
+        if self.times > 1 {
+            message += &format!(" The same goes for {}.", counted(self.times - 1, "more step"));
+        }
+        // `code` would cut the call short and change its backticks. In JSON they have an exact escape.
+        let request = shorten(&self.call.request(), LONGEST_CALL).replace('`', "\\u0060");
+        Fault::new(self.call.entry(server.interview).0, message)
+            .step(&self.call.id)
+            .help(format!("{fix} To repeat it, send `{request}`."))
+    }
+}
+
+/// Text of the server on one line, between backticks.
+fn quoted(text: &str) -> String {
+    code(&text.split_whitespace().take(200).collect::<Vec<_>>().join(" "))
+}
+
+/// An example that is one step of a test, after any other keys of the interview.
+macro_rules! step_example {
+    ($before:literal, $bad:literal, $good:literal) => {
+        $crate::rules::Example::Interview {
+            bad: concat!(
+                "{",
+                $before,
+                r#""functional_test_scorecard": {"steps": [{"tool_name": "get_forecast", "#,
+                $bad,
+                "}]}}"
+            ),
+            good: concat!(
+                "{",
+                $before,
+                r#""functional_test_scorecard": {"steps": [{"tool_name": "get_forecast", "#,
+                $good,
+                "}]}}"
+            ),
+        }
+    };
+}
+use step_example;

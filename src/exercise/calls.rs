@@ -1,0 +1,161 @@
+//! One view of the tool calls, resource reads and prompt gets of a run, whichever tool recorded it.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::examine::{Question, examine, excerpt, texts};
+use crate::record::{Examination, Failure, Interview, ServerRequests, Subject, SubjectKind, TestRun, Trace};
+use crate::secrets::Secrets;
+
+/// The codes of a server that failed in itself: internal error, method not found and parse error, and the codes that
+/// SDKs give to an exception that nobody caught.
+const INTERNAL_CODES: [i64; 5] = [-32603, -32601, -32700, -32000, 0];
+
+/// A request that was sent.
+pub(crate) struct Call<'a> {
+    pub id: String,
+    pub kind: SubjectKind,
+    /// The tool, the prompt or the resource's URI.
+    pub name: &'a str,
+    pub arguments: &'a Value,
+    pub output: Option<&'a Value>,
+    pub requests: ServerRequests,
+    pub trace: &'a Trace,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// A result without `isError`.
+    Result,
+    /// An error of the kind that a sound server gives.
+    Declined,
+    /// A protocol error or an HTTP status that says that the server itself failed.
+    InternalError,
+    /// A crash, a hang, an answer that cannot be read, or an exception in a record of the Python tool.
+    NoAnswer,
+}
+
+impl TestRun {
+    /// The tool calls in the order of `steps`, then the reads.
+    pub(crate) fn calls(&self) -> Vec<Call<'_>> {
+        let mut numbers: HashMap<&str, usize> = HashMap::new();
+        let steps = self.steps.iter().map(|step| {
+            let number = *numbers.entry(&step.tool_name).and_modify(|number| *number += 1).or_insert(1);
+            Call {
+                id: if step.trace.id.is_empty() {
+                    format!("{}/{number}", step.tool_name)
+                } else {
+                    step.trace.id.clone()
+                },
+                kind: SubjectKind::Tool,
+                name: &step.tool_name,
+                arguments: &step.tool_arguments,
+                output: step.tool_output.as_ref(),
+                requests: step.requests,
+                trace: &step.trace,
+            }
+        });
+        let reads = self.reads.iter().map(|read| Call {
+            id: read.trace.id.clone(),
+            kind: read.kind,
+            name: &read.name,
+            arguments: &read.arguments,
+            output: read.output.as_ref(),
+            requests: read.requests,
+            trace: &read.trace,
+        });
+        steps.chain(reads).collect()
+    }
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn ending(&self) -> Ending {
+        let is_error = match &self.trace.examination {
+            Some(examination) => Some(examination.is_error),
+            None => self.output.map(|output| output["isError"] == true),
+        };
+        match (&self.trace.failure, is_error) {
+            (None, Some(false)) => Ending::Result,
+            (Some(Failure::ProtocolError { code, .. }), _) if INTERNAL_CODES.contains(code) => Ending::InternalError,
+            (Some(Failure::Http { status: 500.., .. }), _) => Ending::InternalError,
+            (None, None) | (Some(Failure::Crash { .. } | Failure::Timeout { .. } | Failure::Unreadable { .. }), _) => {
+                Ending::NoAnswer
+            }
+            _ => Ending::Declined,
+        }
+    }
+
+    /// Whether the call was meant to succeed.
+    pub(crate) fn is_in_earnest(&self) -> bool {
+        self.trace.invalid.is_none() && !self.trace.expects_error && self.trace.arguments_valid != Some(false)
+    }
+
+    /// The start of what the server answered.
+    pub(crate) fn answer(&self) -> String {
+        let text = self.output.and_then(|output| texts(output, self.kind).next()).unwrap_or_default();
+        let failure = self.trace.failure.as_ref().map(Failure::to_string);
+        excerpt(failure.as_deref().unwrap_or(text).trim(), 200, &Secrets::default())
+    }
+
+    pub(crate) fn request(&self) -> String {
+        request(self.kind, self.name, self.arguments)
+    }
+
+    /// The catalog's entry, with its subject. A plan may name something that is not listed.
+    pub(crate) fn entry<'i>(&self, interview: &'i Interview) -> (Subject, &'i Value) {
+        let list = interview.list(self.kind);
+        match list.iter().position(|entry| entry[name_key(self.kind)] == self.name) {
+            Some(index) => (Subject::entry(self.kind, index, &list[index]), &list[index]),
+            None => (Subject { kind: self.kind, name: self.name.to_owned(), index: None }, &Value::Null),
+        }
+    }
+
+    /// The facts about the result, if there was one.
+    pub(crate) fn examination(&self, interview: &Interview) -> Option<&'a Examination> {
+        self.trace.examination.as_ref().or_else(|| {
+            let output = self.output?;
+            Some(self.trace.late_examination.get_or_init(|| {
+                let (kind, arguments, tool) = (self.kind, self.arguments, self.entry(interview).1);
+                let question = Question { kind, arguments, tool, revision: interview.revision() };
+                examine(&without_nulls(output), &question, &Secrets::default())
+            }))
+        })
+    }
+}
+
+pub(super) fn method(kind: SubjectKind) -> &'static str {
+    match kind {
+        SubjectKind::Resource => "resources/read",
+        SubjectKind::Prompt => "prompts/get",
+        _ => "tools/call",
+    }
+}
+
+pub(super) fn name_key(kind: SubjectKind) -> &'static str {
+    if kind == SubjectKind::Resource { "uri" } else { "name" }
+}
+
+pub(super) fn params(kind: SubjectKind, name: &str, arguments: &Value) -> Value {
+    let mut params = serde_json::json!({ name_key(kind): name });
+    if kind != SubjectKind::Resource {
+        params["arguments"] = arguments.clone();
+    }
+    params
+}
+
+/// The method and the parameters, from which anyone can repeat a request.
+pub(super) fn request(kind: SubjectKind, name: &str, arguments: &Value) -> String {
+    format!("{} {}", method(kind), params(kind, name, arguments))
+}
+
+/// The Python tool writes `null` for each field that was absent.
+fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Array(members) => members.iter().map(without_nulls).collect(),
+        Value::Object(fields) => (fields.iter().filter(|(_, field)| !field.is_null()))
+            .map(|(key, field)| (key, if key == "structuredContent" { field.clone() } else { without_nulls(field) }))
+            .collect(),
+        other => other.clone(),
+    }
+}

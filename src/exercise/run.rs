@@ -1,0 +1,219 @@
+//! The one runner, for a plan from any source.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::examine::{Question, examine, excerpt};
+use super::exchange::exchange;
+use super::expect::Answer;
+use super::plan::Origin;
+use super::plan::template::{Audience, Bindings};
+use super::{Plan, PlannedStep, Safety, calls, keep};
+use crate::connect::Session;
+use crate::progress::Progress;
+use crate::record::{
+    Failure, Interview, Read, SkipReason, SkippedTool, Step, SubjectKind, TestRun, Trace, Unmet, Unsent,
+};
+use crate::schema::Validator;
+use crate::secrets::Secrets;
+use crate::wording::{self, code};
+
+pub(crate) async fn run(
+    session: &mut Session,
+    interview: &Interview,
+    plan: &Plan,
+    safety: &Safety,
+    secrets: &Secrets,
+    progress: &Progress,
+) -> TestRun {
+    let plan_file = if let Origin::File(path) = &plan.origin { Some(path.clone()) } else { None };
+    let run = TestRun { plan: secrets.scrub(&plan.overview).into_owned(), plan_file, ..TestRun::default() };
+    let (bindings, broken) = (Bindings::default(), HashSet::new());
+    let mut runner = Runner { session, interview, plan, safety, secrets, run, bindings, broken, lost: None };
+    // What the server asked for while it was inspected belongs to no step.
+    runner.session.take_server_requests();
+    for (done, (step, id)) in plan.steps.iter().zip(plan.step_ids()).enumerate() {
+        progress.count("Testing", done, plan.steps.len());
+        runner.take(step, secrets.scrub(&id).into_owned()).await;
+    }
+    runner.finish()
+}
+
+struct Runner<'a> {
+    session: &'a mut Session,
+    interview: &'a Interview,
+    plan: &'a Plan,
+    safety: &'a Safety,
+    secrets: &'a Secrets,
+    run: TestRun,
+    bindings: Bindings,
+    /// The tools that crashed or hung.
+    broken: HashSet<&'a str>,
+    /// Why the server could not be started again.
+    lost: Option<String>,
+}
+
+impl<'a> Runner<'a> {
+    async fn take(&mut self, step: &'a PlannedStep, id: String) {
+        let (name, mut arguments) = self.filled(step, Audience::Report);
+        let name = self.secrets.scrub(&name).into_owned();
+        self.secrets.scrub_json(&mut arguments);
+        if let Some(reason) = self.objection(step) {
+            if reason == SkipReason::ServerLost {
+                self.run.abandoned.clone_from(&self.lost);
+            }
+            self.lose_captures(step);
+            return self.run.unsent.push(Unsent { id, kind: step.kind, name, arguments, reason });
+        }
+        let (output, trace) = self.perform(step).await;
+        let trace = Trace { id, ..trace };
+        let requests = self.session.take_server_requests();
+        self.run.requests += requests;
+        if step.kind != SubjectKind::Tool {
+            return self.run.reads.push(Read { kind: step.kind, name, arguments, output, requests, trace });
+        }
+        self.run.steps.push(Step {
+            tool_output: output,
+            exception: trace.failure.as_ref().map(Failure::to_string),
+            requests,
+            justification: self.secrets.scrub(&step.reason).into_owned(),
+            expected_output: self.secrets.scrub(&step.expected_output).into_owned(),
+            tool_name: name,
+            tool_arguments: arguments,
+            trace,
+            ..Step::default()
+        });
+    }
+
+    /// The step's name and arguments, with their references replaced.
+    fn filled(&self, step: &PlannedStep, audience: Audience) -> (String, Value) {
+        let is_template = step.kind == SubjectKind::Resource;
+        let name = if is_template { self.bindings.text(&step.name, audience) } else { step.name.clone() };
+        (name, self.bindings.json(&step.arguments, audience))
+    }
+
+    fn objection(&self, step: &PlannedStep) -> Option<SkipReason> {
+        let for_tool = match self.plan.origin {
+            _ if step.kind != SubjectKind::Tool => None,
+            _ if self.safety.skips(&step.name) => Some(SkipReason::SkipTool),
+            Origin::File(_) => None,
+            _ if self.broken.contains(&*step.name) => Some(SkipReason::FailedBefore),
+            _ => self.safety.objection_to_name(&self.interview.tools, &step.name),
+        };
+        (for_tool.or(self.lost.as_ref().map(|_| SkipReason::ServerLost)))
+            .or_else(|| self.bindings.lack_any_of(&step.templates()).then_some(SkipReason::CaptureMissing))
+    }
+
+    fn lose_captures(&mut self, step: &PlannedStep) {
+        self.bindings.captured.extend(step.capture.keys().map(|name| (name.clone(), None)));
+    }
+
+    /// Sends the step, and gives the result as it is kept with what was seen of it.
+    async fn perform(&mut self, step: &'a PlannedStep) -> (Option<Value>, Trace) {
+        let (name, arguments) = self.filled(step, Audience::Server);
+        let listed = self.interview.tools.iter().find(|tool| step.kind == SubjectKind::Tool && tool["name"] == name);
+        let tool = listed.unwrap_or(&Value::Null);
+        let (outcome, elapsed) = self.send(step, tool, calls::params(step.kind, &name, &arguments)).await;
+
+        let question = Question { kind: step.kind, arguments: &arguments, tool, revision: self.session.revision() };
+        let outcome = outcome.map(|result| {
+            let examination = examine(&result, &question, self.secrets);
+            (result, examination)
+        });
+        let mut trace = Trace {
+            plan_line: step.line,
+            latency_ms: Some(elapsed.as_millis() as usize),
+            arguments_valid: Validator::new(&tool["inputSchema"]).ok().map(|schema| schema.accepts(&arguments)),
+            invalid: step.invalid.clone(),
+            expects_error: step.expect.error == Some(true),
+            ..Trace::default()
+        };
+        match Answer::new(step, &outcome, elapsed, self.secrets) {
+            Some(answer) => {
+                trace.unmet = answer.settle(step, &mut self.bindings);
+                // Otherwise a saved plan, which takes any answer, would pass after its tool is gone.
+                if step.kind == SubjectKind::Tool && listed.is_none() && answer.is_error() && !trace.expects_error {
+                    trace.unmet = vec![self.unlisted(&name)];
+                }
+            }
+            None => self.lose_captures(step),
+        }
+        match outcome {
+            Ok((mut result, examination)) => {
+                trace.cut = keep::result(&mut result, self.secrets);
+                (Some(result), Trace { examination: Some(examination), ..trace })
+            }
+            Err(failure) => (None, Trace { failure: Some(keep::failure(failure, self.secrets)), ..trace }),
+        }
+    }
+
+    fn unlisted(&self, name: &str) -> Unmet {
+        let nearest = wording::nearest(name, self.interview.tools.iter().filter_map(|tool| tool["name"].as_str()));
+        let hint = nearest.map(|nearest| format!(" (the nearest name is {})", code(nearest))).unwrap_or_default();
+        Unmet { expected: format!("a tool {}", code(name)), actual: format!("a list of tools without it{hint}") }
+    }
+
+    /// Sends a request, and leaves a working server behind if it can.
+    async fn send(&mut self, step: &'a PlannedStep, tool: &Value, params: Value) -> (Result<Value, Failure>, Duration) {
+        let offers_tasks =
+            self.interview.initialize_result["capabilities"]["tasks"]["requests"]["tools"]["call"].is_object();
+        let as_task = offers_tasks && tool["execution"]["taskSupport"] == "required";
+        let (method, started) = (calls::method(step.kind), Instant::now());
+        let mut outcome = exchange(self.session, method, params.clone(), as_task).await;
+        let elapsed = started.elapsed();
+        self.recover_from(&outcome).await;
+
+        // A server may die of what an earlier call left behind. Only a second try shows whose fault it is.
+        let changes_nothing = step.kind != SubjectKind::Tool || tool["annotations"]["readOnlyHint"] == true;
+        let has_history = !(self.run.steps.is_empty() && self.run.reads.is_empty());
+        if let Err(Failure::Crash { repeats, .. }) = &mut outcome
+            && (changes_nothing && has_history && self.lost.is_none())
+        {
+            let again = exchange(self.session, method, params, as_task).await;
+            *repeats = Some(is_fatal(&again));
+            self.recover_from(&again).await;
+        }
+        if step.kind == SubjectKind::Tool
+            && is_fatal(&outcome)
+            && !matches!(outcome, Err(Failure::Crash { repeats: Some(false), .. }))
+        {
+            self.broken.insert(&step.name);
+        }
+        (outcome, elapsed)
+    }
+
+    async fn recover_from(&mut self, outcome: &Result<Value, Failure>) {
+        // An HTTP server answers 404 once it has dropped our session.
+        if (is_fatal(outcome) || matches!(outcome, Err(Failure::Http { status: 404, .. })))
+            && let Err(error) = self.session.restart().await
+        {
+            self.lost = Some(excerpt(&error.to_string(), 2_000, self.secrets));
+        }
+    }
+
+    fn finish(mut self) -> TestRun {
+        let mut accounted: HashSet<String> = self.run.steps.iter().map(|step| step.tool_name.clone()).collect();
+        for (subject, tool) in self.interview.entries(SubjectKind::Tool) {
+            let name = self.secrets.scrub(&subject.name).into_owned();
+            if !accounted.insert(name.clone()) {
+                continue;
+            }
+            let unsent = self.run.unsent.iter().find(|step| step.kind == SubjectKind::Tool && step.name == name);
+            let objection = self.safety.objection(tool).or(self.safety.objection_to_name(&self.interview.tools, &name));
+            let reason = unsent.map(|step| step.reason).unwrap_or(match (&self.plan.origin, objection) {
+                (Origin::File(_), Some(SkipReason::NotReadOnly)) => SkipReason::NotInPlan,
+                (_, Some(objection)) => objection,
+                (Origin::Generated, None) => SkipReason::NoValidArguments,
+                (_, None) => SkipReason::NotInPlan,
+            });
+            self.run.skipped_tools.push(SkippedTool { name, reason });
+        }
+        self.run
+    }
+}
+
+fn is_fatal(outcome: &Result<Value, Failure>) -> bool {
+    matches!(outcome, Err(Failure::Crash { .. } | Failure::Timeout { .. }))
+}

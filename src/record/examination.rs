@@ -1,0 +1,82 @@
+//! What was measured of a result, so that rules need not read the result itself.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The facts about a whole result, taken before it is redacted and cut.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub(crate) struct Examination {
+    pub is_error: bool,
+    /// The length of the result as compact JSON.
+    pub bytes: usize,
+    /// Text blocks and embedded text resources together.
+    pub text: Size,
+    /// `structuredContent` as compact JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structured: Option<Size>,
+    pub content_types: BTreeMap<String, usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    /// The first place where the result breaks the protocol, as a clause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub malformed: Option<String>,
+    /// The fields that the stateless revision demands and that are absent or invalid.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
+    /// Whether a successful result has no `structuredContent` although the tool has an output schema.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_structured: bool,
+    /// The first place where `structuredContent` breaks the output schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<Mismatch>,
+    /// Whether the output schema is too broken or too costly to validate `structuredContent` with.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
+    /// The start of a text that reports a failure although `isError` is not set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plain_failure: Option<String>,
+}
+
+impl Examination {
+    /// The most that a model is given: some clients pass on the text, others `structuredContent`.
+    pub(crate) fn largest(&self) -> Size {
+        let structured = self.structured.unwrap_or_default();
+        Size {
+            tokens: self.text.tokens.max(structured.tokens),
+            characters: self.text.characters.max(structured.characters),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub(crate) struct Size {
+    /// Counted with o200k.
+    pub tokens: usize,
+    pub characters: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub(crate) struct Image {
+    pub mime_type: String,
+    pub bytes: usize,
+    /// In pixels, if the image's header gives it.
+    pub longest_side: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub(crate) struct Mismatch {
+    /// A JSON pointer into `structuredContent`.
+    pub pointer: String,
+    /// A JSON pointer to the keyword in the output schema.
+    pub schema_pointer: String,
+    pub message: String,
+}

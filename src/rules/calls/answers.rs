@@ -1,0 +1,121 @@
+//! Calls that got no answer, or not the one that the plan expects.
+
+use super::{Seen, calls, first_of_each, quoted, step_example};
+use crate::exercise::{Call, Ending};
+use crate::record::{Failure, Location, Precision, Severity};
+use crate::rules::{Check, Report, Rule, Server};
+use crate::wording::code;
+
+pub(super) static CRASH: Rule = Rule {
+    id: "call-crash",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "The server exits or drops the connection during a call.",
+    why: "One call takes every tool of the server away from the client, and most clients do not start it again. \
+          The test starts the server again and goes on with the other tools.",
+    fix: "Catch the failure in the handler and answer with an error.",
+    example: step_example!(
+        "",
+        r#""failure": {"kind": "crash", "detail": "the server exited with status 1"}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "No such city."}], "isError": true}"#
+    ),
+    check: Check::Server(crash),
+    ..Rule::BLANK
+};
+
+fn crash(server: &Server, report: &mut Report) {
+    let calls = answerable_calls(server, report);
+    let crashes = first_of_each(&calls, |call| match &call.trace.failure {
+        Some(Failure::Crash { detail, repeats }) => Some((detail, *repeats)),
+        _ => None,
+    });
+    for (seen, (detail, repeats)) in crashes {
+        let (what, log) = detail.split_once('\n').unwrap_or((detail, ""));
+        let mut message = format!("The server was lost during a request for {}: {}.", seen.subject(), quoted(what));
+        if let Some(line) = telling_line(log) {
+            message += &format!(" Its log has {}.", quoted(line));
+        }
+        if repeats == Some(false) {
+            message += " A fresh server survived the same request, so an earlier step may be the cause.";
+        }
+        report.add(seen.fault(server, &CRASH, message));
+    }
+}
+
+/// The last line that names an error, since Node.js ends its report with its own version; else the last line.
+fn telling_line(log: &str) -> Option<&str> {
+    let lines = || log.lines().rev().map(str::trim).filter(|line| !line.is_empty());
+    let names_error = |line: &&str| ["Error:", "Exception:", "error:", "panic"].iter().any(|word| line.contains(word));
+    lines().find(names_error).or(lines().next())
+}
+
+/// The Python tool keeps only the text of an exception, which does not say what kind of failure it was.
+pub(super) fn answerable_calls<'a>(server: &Server<'a>, report: &mut Report) -> Vec<Call<'a>> {
+    let calls = calls(server, report);
+    if calls.iter().any(|call| call.ending() == Ending::NoAnswer && call.trace.failure.is_none()) {
+        report.not_run("the record does not say why some calls gave no result");
+    }
+    calls
+}
+
+pub(super) static TIMEOUT: Rule = Rule {
+    id: "call-timeout",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "A call gives no result in time.",
+    why: "The call, with its rounds of input and its task, did not end within `--timeout`. An agent waits as long, and \
+          then has nothing. The test cancels the call, starts the server again and goes on with the other tools.",
+    fix: "Give the handler a time limit and answer on every path, or raise `--timeout` if it is only slow.",
+    example: step_example!(
+        "",
+        r#""failure": {"kind": "timeout", "waited_ms": 30000}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "The weather service is slow."}], "isError": true}"#
+    ),
+    check: Check::Server(timeout),
+    ..Rule::BLANK
+};
+
+fn timeout(server: &Server, report: &mut Report) {
+    let calls = answerable_calls(server, report);
+    let hangs =
+        first_of_each(&calls, |call| call.trace.failure.as_ref().filter(|it| matches!(it, Failure::Timeout { .. })));
+    for (seen, failure) in hangs {
+        report.add(seen.fault(server, &TIMEOUT, format!("The {} gave {failure}.", seen.subject())));
+    }
+}
+
+pub(super) static EXPECTATION: Rule = Rule {
+    id: "expectation-failed",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "A step of the plan does not get the answer that it expects.",
+    why: "The answer fails one of the step's `expect` entries, or lacks a value that the step captures. A step expects a \
+          result that is no error unless it says otherwise.",
+    fix: "Mend the server, or change the step if the new answer is right.",
+    example: step_example!(
+        "",
+        r#""plan_line": 3, "unmet": [{"expected": "text that contains `Oslo`", "actual": "the text `Bergen: rain`"}]"#,
+        r#""plan_line": 3, "tool_output": {"content": [{"type": "text", "text": "Oslo: rain"}]}"#
+    ),
+    check: Check::Server(expectation),
+    ..Rule::BLANK
+};
+
+fn expectation(server: &Server, report: &mut Report) {
+    let calls = calls(server, report);
+    if calls.iter().all(|call| call.trace.plan_line.is_none() && call.trace.unmet.is_empty()) {
+        return report.inapplicable();
+    }
+    let plan_file = server.interview.functional_test_scorecard.as_ref().and_then(|run| run.plan_file.as_ref());
+    for call in calls.iter().filter(|call| !call.trace.unmet.is_empty()) {
+        let unmet =
+            call.trace.unmet.iter().map(|unmet| format!("expected {}, but got {}", unmet.expected, unmet.actual));
+        let message = format!("Step {} {}.", code(&call.id), unmet.collect::<Vec<_>>().join("; it "));
+        report.add(Seen { call, times: 1 }.fault(server, &EXPECTATION, message));
+        if let (Some((finding, _)), Some(path), Some(line)) =
+            (report.findings.last_mut(), plan_file, call.trace.plan_line)
+        {
+            finding.location = Some(Location { path: path.clone(), line, precision: Precision::Tool, excerpt: None });
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Tests that prove nothing, or less than they were meant to.
+
+use super::{calls, quoted, step_example, test};
+use crate::exercise::Ending;
+use crate::record::{Severity, SkipReason, SubjectKind};
+use crate::rules::{Check, Example, Fault, Report, Rule, Server};
+use crate::wording::{code, counted};
+
+pub(super) static NOTHING_TESTED: Rule = Rule {
+    id: "nothing-tested",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "A test was asked for, but nothing could be exercised.",
+    why: "Checking nothing never passes. Unless it is told otherwise, the test calls only the tools that declare \
+          `readOnlyHint: true`.",
+    fix: "Declare `readOnlyHint: true` on the tools that change nothing, name safe ones with `--allow-tool`, pass \
+          `--accept-risk`, or write a `--plan`.",
+    example: Example::Interview {
+        bad: r#"{"functional_test_scorecard": {"skipped_tools": [{"name": "get_forecast", "reason": "not_read_only"}]}}"#,
+        good: r#"{"functional_test_scorecard": {"steps": [{"tool_name": "get_forecast", "tool_output": {"content": []}}]}}"#,
+    },
+    check: Check::Server(nothing_tested),
+    ..Rule::BLANK
+};
+
+fn nothing_tested(server: &Server, report: &mut Report) {
+    if let Some(run) = test(server, report).filter(|run| run.steps.is_empty() && run.reads.is_empty()) {
+        report.add(Fault::new(server.subject(), format!("The test sent no request. {}", run.coverage_line())));
+    }
+}
+
+pub(super) static ABANDONED: Rule = Rule {
+    id: "test-abandoned",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "The server could not be started again, so steps of the test were not run.",
+    why: "After a crash or a hang the test needs a fresh server. Steps that were never sent prove nothing, so they never \
+          pass.",
+    fix: "Look for what the lost server left behind, such as a lock file or a port in use.",
+    example: Example::Interview {
+        bad: r#"{"functional_test_scorecard": {"abandoned": "the server exited with status 1"}}"#,
+        good: r#"{"functional_test_scorecard": {}}"#,
+    },
+    check: Check::Server(abandoned),
+    ..Rule::BLANK
+};
+
+fn abandoned(server: &Server, report: &mut Report) {
+    let Some((run, cause)) = test(server, report).and_then(|run| Some((run, run.abandoned.as_ref()?))) else { return };
+    let left = run.unsent.iter().filter(|step| step.reason == SkipReason::ServerLost).count();
+    let message = format!(
+        "The server could not be started again, which left {} not run: {}.",
+        counted(left, "step"),
+        quoted(cause)
+    );
+    report.add(Fault::new(server.subject(), message));
+}
+
+pub(super) static ALL_DECLINED: Rule = Rule {
+    id: "all-calls-declined",
+    severity: Severity::Warning,
+    always_on: true,
+    summary: "Every valid tool call was answered with an error.",
+    why: "An honest error for made-up arguments is no fault, but a test that saw no success at all has checked no \
+          result. An expired key looks like this.",
+    fix: "Check the server's credentials and settings, or give it arguments that work with `examples` or a `--plan`.",
+    example: step_example!(
+        "",
+        r#""tool_output": {"content": [{"type": "text", "text": "The key has expired."}], "isError": true}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "Rain"}]}"#
+    ),
+    check: Check::Server(all_declined),
+    ..Rule::BLANK
+};
+
+fn all_declined(server: &Server, report: &mut Report) {
+    let mut calls = calls(server, report);
+    calls.retain(|call| call.kind == SubjectKind::Tool && call.is_in_earnest());
+    let Some(first) = calls.first() else { return report.inapplicable() };
+    if calls.iter().all(|call| call.ending() == Ending::Declined) {
+        let message = format!(
+            "The server declined every valid tool call ({} in all); {} answered {}.",
+            calls.len(),
+            code(first.name),
+            quoted(&first.answer())
+        );
+        report.add(Fault::new(server.subject(), message));
+    }
+}

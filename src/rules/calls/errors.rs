@@ -1,0 +1,141 @@
+//! How a server reports what went wrong.
+
+use super::answers::answerable_calls;
+use super::results::mismatch_fault;
+use super::{Seen, calls, check_results, first_of_each, quoted, step_example};
+use crate::exercise::{Call, Ending};
+use crate::record::{ArgumentFault, Invalid, Severity, SubjectKind};
+use crate::rules::sources::{MCP_TOOLS, bug_report};
+use crate::rules::{Check, Report, Rule, Server};
+use crate::schema::pointer_to;
+use crate::wording::code;
+
+pub(super) static ERROR_MISMATCH: Rule = Rule {
+    id: "error-result-mismatch",
+    severity: Severity::Warning,
+    summary: "An error result has `structuredContent` that does not match the `outputSchema`.",
+    why: "Some clients validate `structuredContent` even when `isError` is set, so a validation message hides the real \
+          error.",
+    fix: "Leave `structuredContent` out of error results, and put the cause in a text block.",
+    sources: &[bug_report("https://github.com/HexSleeves/tailscale-mcp/pull/101", "2026-05-17")],
+    example: step_example!(
+        r#""tools": [{"name": "get_forecast", "outputSchema": {"required": ["degrees"]}}], "#,
+        r#""tool_output": {"content": [], "structuredContent": {"error": "No such city."}, "isError": true}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "No such city."}], "isError": true}"#
+    ),
+    check: Check::Server(error_mismatch),
+    ..Rule::BLANK
+};
+
+fn error_mismatch(server: &Server, report: &mut Report) {
+    check_results(
+        server,
+        report,
+        |_, facts| facts.mismatch.as_ref().filter(|_| facts.is_error),
+        |seen, mismatch| mismatch_fault(server, &ERROR_MISMATCH, seen, "error result", mismatch),
+    );
+}
+
+pub(super) static UNFLAGGED: Rule = Rule {
+    id: "failure-without-is-error",
+    severity: Severity::Warning,
+    summary: "A result reports a failure in its text but does not set `isError`.",
+    why: "Clients and agents go on as if the call had worked. The rule looks for text that starts as a failure does, such \
+          as `Error:` or a stack trace, and for JSON that holds only an `error`. It is silent when the arguments \
+          themselves speak of errors.",
+    fix: "Set `isError: true` on the result, and give the cause without a stack trace.",
+    sources: &[
+        MCP_TOOLS,
+        bug_report("https://github.com/intersystems-community/iris-agentic-dev/issues/95", "2026-08-07"),
+    ],
+    example: step_example!(
+        "",
+        r#""tool_output": {"content": [{"type": "text", "text": "Error: no such city"}]}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "Error: no such city"}], "isError": true}"#
+    ),
+    check: Check::Server(unflagged),
+    ..Rule::BLANK
+};
+
+fn unflagged(server: &Server, report: &mut Report) {
+    let describe = |seen: &Seen, text: &String| {
+        let message = format!("The {} reported a failure without `isError`: {}.", seen.subject(), quoted(text));
+        seen.fault(server, &UNFLAGGED, message)
+    };
+    check_results(server, report, |_, facts| facts.plain_failure.as_ref(), describe);
+}
+
+pub(super) static INVALID_ACCEPTED: Rule = Rule {
+    id: "invalid-arguments-accepted",
+    severity: Severity::Warning,
+    summary: "A tool accepts arguments that its own schema forbids.",
+    why: "The test leaves out a required argument, and gives one a type that cannot be converted. Models make both \
+          mistakes, and can mend them only if the tool says so.",
+    fix: "Validate the arguments against the `inputSchema`, and answer with `isError: true` and the parameter's name.",
+    sources: &[MCP_TOOLS],
+    example: step_example!(
+        "",
+        r#""invalid": {"parameter": "city", "fault": "missing"}, "tool_output": {"content": [{"type": "text", "text": "undefined: rain"}]}"#,
+        r#""invalid": {"parameter": "city", "fault": "missing"}, "tool_output": {"content": [{"type": "text", "text": "Name a city."}], "isError": true}"#
+    ),
+    check: Check::Server(invalid_accepted),
+    ..Rule::BLANK
+};
+
+fn invalid_accepted(server: &Server, report: &mut Report) {
+    let mut calls = calls(server, report);
+    // A saved plan may be older than the schema, and a failure in plain text has its own rule.
+    calls.retain(|call| call.trace.invalid.is_some() && call.trace.arguments_valid != Some(true));
+    if calls.is_empty() {
+        return report.inapplicable();
+    }
+    let accepted = first_of_each(&calls, |call| {
+        let facts = call.examination(server.interview)?;
+        call.trace.invalid.as_ref().filter(|_| !facts.is_error && facts.plain_failure.is_none())
+    });
+    for (seen, Invalid { parameter, fault }) in accepted {
+        let how = match fault {
+            ArgumentFault::Missing => format!("without the required {}", code(parameter)),
+            ArgumentFault::WrongType => format!("with a wrong type for {}", code(parameter)),
+        };
+        let pointer = pointer_to("/inputSchema/properties", parameter);
+        let is_written_there = seen.call.entry(server.interview).1.pointer(&pointer).is_some();
+        let message = format!("The {} answered a call {how} as a success.", seen.subject());
+        report.add(seen.fault(server, &INVALID_ACCEPTED, message).at(if is_written_there { &pointer } else { "" }));
+    }
+}
+
+pub(super) static INTERNAL: Rule = Rule {
+    id: "internal-error",
+    severity: Severity::Warning,
+    summary: "A valid request is answered with an internal protocol error.",
+    why: "The JSON-RPC codes -32603, -32601, -32700, -32000 and 0, and an HTTP status from 500 up, say that the server \
+          itself failed. Many clients do not show such an error to the model, which then cannot try something else.",
+    fix: "Catch the failure in the handler, and answer with `isError: true` and its cause.",
+    sources: &[MCP_TOOLS],
+    example: step_example!(
+        "",
+        r#""failure": {"kind": "protocol_error", "code": -32603, "message": "KeyError: 'example'"}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "No such city."}], "isError": true}"#
+    ),
+    check: Check::Server(internal),
+    ..Rule::BLANK
+};
+
+fn internal(server: &Server, report: &mut Report) {
+    let calls = answerable_calls(server, report);
+    // A prompt's arguments have no schema, so nobody knows whether made-up ones are valid.
+    let is_guess =
+        |call: &Call| call.kind == SubjectKind::Prompt && call.arguments.as_object().is_some_and(|it| !it.is_empty());
+    let is_fault = |call: &Call| {
+        call.ending() == Ending::InternalError && call.is_in_earnest() && !is_guess(call) && call.trace.unmet.is_empty()
+    };
+    for (seen, ()) in first_of_each(&calls, |call| is_fault(call).then_some(())) {
+        let message = format!("The {} answered a valid request with {}.", seen.subject(), quoted(&seen.call.answer()));
+        let fix = match seen.call.kind {
+            SubjectKind::Tool => INTERNAL.fix,
+            _ => "Mend the handler, or stop listing what it cannot give.",
+        };
+        report.add(seen.fault_with_fix(server, fix, message));
+    }
+}

@@ -1,0 +1,134 @@
+//! Results that break the protocol or the tool's own output schema.
+
+use super::{Seen, calls, check_results, first_of_each, quoted, step_example};
+use crate::exercise::Call;
+use crate::record::{Failure, Mismatch, Severity, SubjectKind};
+use crate::rules::sources::{MCP_SCHEMA, MCP_TOOLS, SDK_1, bug_report};
+use crate::rules::{Check, Effect, Fault, Limit, Report, Rule, Server, Target};
+use crate::wording::{code, counted, listed};
+
+pub(super) static MALFORMED: Rule = Rule {
+    id: "malformed-result",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "A result does not have the shape that the protocol gives it.",
+    why: "Clients parse the results of `tools/call`, `resources/read` and `prompts/get` strictly, by the revision that was \
+          agreed, and fail the request if a field is missing or of a wrong type. From 2026-07-28 every result needs \
+          `resultType`, and a resource needs `ttlMs` and `cacheScope`.",
+    fix: "Build the result with your SDK's types, and leave out optional fields instead of sending `null`.",
+    limits: &[Limit::new(Target::Mcp, Effect::Forbids, MCP_SCHEMA)],
+    example: step_example!(
+        "",
+        r#""tool_output": {"content": "Rain"}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "Rain"}]}"#
+    ),
+    check: Check::Server(malformed),
+    ..Rule::BLANK
+};
+
+fn malformed(server: &Server, report: &mut Report) {
+    let calls = calls(server, report);
+    let faults = first_of_each(&calls, |call| match &call.trace.failure {
+        Some(Failure::Unreadable { detail }) => Some(quoted(detail)),
+        _ => call.examination(server.interview)?.malformed.clone(),
+    });
+    for (seen, fault) in faults {
+        report.add(seen.fault(server, &MALFORMED, format!("The result of {} is malformed: {fault}.", seen.subject())));
+    }
+    // These fields are the SDK's work, so one finding for each method says it all.
+    for kind in SubjectKind::LISTED {
+        let of_kind = calls.iter().filter(|call| call.kind == kind);
+        let mut lacking = of_kind
+            .filter_map(|call| Some((call, &call.examination(server.interview)?.lacks)))
+            .filter(|(_, lacks)| !lacks.is_empty());
+        let Some((call, lacks)) = lacking.next() else { continue };
+        let fields: Vec<String> = lacks.iter().map(|field| code(field)).collect();
+        let message = format!(
+            "The server gave {} without a valid {}, which protocol {} requires; the first was for {}.",
+            counted(1 + lacking.count(), &format!("{} result", kind.noun())),
+            listed(&fields),
+            server.revision,
+            code(call.name)
+        );
+        let help = "Update the server's SDK, or add `\"resultType\": \"complete\"` to every result, and to a resource's \
+                    also `\"ttlMs\": 0` and `\"cacheScope\": \"private\"`.";
+        report.add(Fault::new(server.subject(), message).step(&call.id).discriminator(kind.noun()).help(help));
+    }
+}
+
+const BREAKS_OUTPUT_SCHEMA: &[Limit] = &[
+    Limit::new(Target::Mcp, Effect::FailsCall, SDK_1).by("the TypeScript SDK"),
+    Limit::new(Target::Mcp, Effect::Forbids, MCP_TOOLS),
+];
+
+pub(super) static STRUCTURED_MISSING: Rule = Rule {
+    id: "structured-content-missing",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "A tool with an `outputSchema` gives a result without `structuredContent`.",
+    why: "An output schema is a promise that every successful result has `structuredContent`. Clients check it, so the \
+          model never sees the text.",
+    fix: "Return the data as `structuredContent`, set `isError` if the call failed, or remove the `outputSchema`.",
+    limits: BREAKS_OUTPUT_SCHEMA,
+    sources: &[bug_report("https://github.com/oculairmedia/Letta-MCP-server/issues/102", "2026-01-09")],
+    example: step_example!(
+        r#""tools": [{"name": "get_forecast", "outputSchema": {"type": "object"}}], "#,
+        r#""tool_output": {"content": []}"#,
+        r#""tool_output": {"content": [], "structuredContent": {"degrees": 4}}"#
+    ),
+    check: Check::Server(structured_missing),
+    ..Rule::BLANK
+};
+
+fn structured_missing(server: &Server, report: &mut Report) {
+    let describe = |seen: &Seen, ()| {
+        let message =
+            format!("The {} has an `outputSchema`, but its result has no `structuredContent`.", seen.subject());
+        seen.fault(server, &STRUCTURED_MISSING, message).at("/outputSchema")
+    };
+    check_results(server, report, |_, facts| facts.lacks_structured.then_some(()), describe);
+}
+
+pub(super) static STRUCTURED_MISMATCH: Rule = Rule {
+    id: "structured-content-mismatch",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "A result's `structuredContent` does not match the tool's `outputSchema`.",
+    why: "Clients validate structured results against the output schema, and give the model a validation error in place \
+          of the data.",
+    fix: "Make the result match the `outputSchema`, or make the schema say what the tool really returns.",
+    limits: BREAKS_OUTPUT_SCHEMA,
+    example: step_example!(
+        r#""tools": [{"name": "get_forecast", "outputSchema": {"properties": {"degrees": {"type": "number"}}}}], "#,
+        r#""tool_output": {"content": [], "structuredContent": {"degrees": "4"}}"#,
+        r#""tool_output": {"content": [], "structuredContent": {"degrees": 4}}"#
+    ),
+    check: Check::Server(structured_mismatch),
+    ..Rule::BLANK
+};
+
+fn structured_mismatch(server: &Server, report: &mut Report) {
+    let is_unchecked = |call: &Call| call.examination(server.interview).is_some_and(|it| it.unchecked);
+    if calls(server, report).iter().any(is_unchecked) {
+        report.not_run("an `outputSchema` is too broken or too costly to validate with");
+    }
+    check_results(
+        server,
+        report,
+        |_, facts| facts.mismatch.as_ref().filter(|_| !facts.is_error),
+        |seen, mismatch| mismatch_fault(server, &STRUCTURED_MISMATCH, seen, "result", mismatch),
+    );
+}
+
+/// `what` is the kind of result.
+pub(super) fn mismatch_fault(server: &Server, rule: &Rule, seen: &Seen, what: &str, mismatch: &Mismatch) -> Fault {
+    let message = format!(
+        "The {what} of {} breaks its `outputSchema` at {}: {}.",
+        seen.subject(),
+        code(&format!("/structuredContent{}", mismatch.pointer)),
+        quoted(&mismatch.message)
+    );
+    let pointer = format!("/outputSchema{}", mismatch.schema_pointer);
+    let is_written_there = seen.call.entry(server.interview).1.pointer(&pointer).is_some();
+    seen.fault(server, rule, message).at(if is_written_there { &pointer } else { "/outputSchema" })
+}
