@@ -5,11 +5,12 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::{Request, config};
 use crate::report::Written;
 use crate::wording::{code, shorten};
 use crate::{Error, Outcome, Record};
@@ -19,17 +20,19 @@ use crate::{Error, Outcome, Record};
 pub(crate) fn arguments(env: impl Fn(&str) -> Option<String>) -> Result<Vec<String>, Error> {
     let inputs = Inputs(&env);
     inputs.switch("upload-sarif")?;
-    let category = inputs.get("category");
-    let default_category = inputs.default_category();
+    let unsplittable = || Error::usage("the input `args` has a quote that is never closed, or ends in a backslash");
+    let args = shlex::split(&inputs.get("args").unwrap_or_default()).ok_or_else(unsplittable)?;
+    let category = inputs.get("category").or_else(|| configured_category(&args));
+    let category = category.unwrap_or_else(|| inputs.default_category());
     let temp = inputs.variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from);
-    let (folder, repeat) = claim_folder(&temp, category.as_ref().unwrap_or(&default_category))?;
+    let (folder, repeat) = claim_folder(&temp, &category)?;
 
     // Each value is joined to its flag, so that none can pass for another flag.
     let mut words = vec![
         format!("--out-dir={}", folder.display()),
         format!("--sarif={}", folder.join("mcp-interview.sarif").display()),
         format!("--junit={}", folder.join("mcp-interview.xml").display()),
-        format!("--category={}", category.unwrap_or(default_category + &repeat)),
+        format!("--category={category}{repeat}"),
     ];
     for name in ["fail-on", "baseline", "compare-ref"] {
         words.extend(inputs.get(name).map(|value| format!("--{name}={value}")));
@@ -38,9 +41,7 @@ pub(crate) fn arguments(env: impl Fn(&str) -> Option<String>) -> Result<Vec<Stri
     let targets = targets.split(|c: char| c == ',' || c.is_whitespace()).filter(|target| !target.is_empty());
     words.extend(targets.map(|target| format!("--target={target}")));
     for name in ["test", "comment"] {
-        if inputs.switch(name)? == Some(true) {
-            words.push(format!("--{name}"));
-        }
+        words.extend(inputs.switch(name)?.map(|is_on| format!("--{name}={is_on}")));
     }
     // The server comes before `args`, whose last flag might take it for one of its values.
     match inputs.get("server") {
@@ -49,9 +50,14 @@ pub(crate) fn arguments(env: impl Fn(&str) -> Option<String>) -> Result<Vec<Stri
         }
         server => words.extend(server),
     }
-    let unsplittable = || Error::usage("the input `args` has a quote that is never closed, or ends in a backslash");
-    words.extend(shlex::split(&inputs.get("args").unwrap_or_default()).ok_or_else(unsplittable)?);
+    words.extend(args);
     Ok(words)
+}
+
+/// Faults in `args` or in the file are left for the run itself to report.
+fn configured_category(args: &[String]) -> Option<String> {
+    let request = Request::parse(args.iter().map(Into::into)).ok()?;
+    config::load(&request.flags).ok()??.flags.category.filter(|name| !name.trim().is_empty())
 }
 
 struct Inputs<'a>(&'a dyn Fn(&str) -> Option<String>);
@@ -89,11 +95,10 @@ impl Inputs<'_> {
         matrix.sort_all_objects();
         let values = matrix.as_object().into_iter().flat_map(|matrix| matrix.values());
         parts.extend(values.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
-        let folder = self.get("working-directory").unwrap_or_default().replace('\\', "/");
-        let folder = folder
-            .strip_prefix(&self.variable("GITHUB_WORKSPACE").unwrap_or_default().replace('\\', "/"))
-            .unwrap_or(&folder);
-        parts.extend(folder.split('/').filter(|part| !matches!(*part, "" | ".")).map(str::to_owned));
+        let folder = PathBuf::from(self.get("working-directory").unwrap_or_default());
+        let folder = folder.strip_prefix(self.variable("GITHUB_WORKSPACE").unwrap_or_default()).unwrap_or(&folder);
+        let names = folder.components().filter(|part| matches!(part, Component::Normal(_)));
+        parts.extend(names.map(|name| name.as_os_str().to_string_lossy().into_owned()));
         plain_name(&parts.join("/"))
     }
 }
