@@ -1,1 +1,84 @@
-//! Talking to a language model: the client, the planner and the judge.
+//! A language model that plans tests and judges tools and results.
+
+mod ask;
+mod chat;
+mod command;
+mod http;
+mod judge;
+mod options;
+mod plan;
+mod quote;
+mod request;
+mod rubric;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+pub use chat::{ChatError, ChatModel};
+use options::{Client, Settings};
+pub(crate) use options::{KWARGS, Options};
+use request::{Dialect, Failure};
+
+use crate::Error;
+use crate::record::ModelUsage;
+use crate::secrets::Secrets;
+use crate::wording::{code, shorten};
+
+/// The most requests that are under way at once, over all servers.
+const CONCURRENCY: usize = 4;
+
+/// The model of a run. Several servers share it, and with it the limit on requests.
+pub(crate) struct Model {
+    client: Client,
+    secrets: Secrets,
+    turns: Semaphore,
+    dialect: Mutex<Dialect>,
+    usage: Mutex<ModelUsage>,
+}
+
+impl Model {
+    /// Checks the options and adds their keys to `secrets`. Nothing is sent yet.
+    pub(crate) fn new(options: &Options, secrets: &Secrets) -> Result<Self, Error> {
+        Ok(Self {
+            client: Settings { options, environment: |name| std::env::var(name).ok() }.client(secrets)?,
+            secrets: secrets.clone(),
+            turns: Semaphore::new(CONCURRENCY),
+            dialect: Mutex::default(),
+            usage: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.client.name
+    }
+
+    /// What has been spent so far, over all servers.
+    pub(crate) fn usage(&self) -> ModelUsage {
+        *self.spent()
+    }
+
+    fn spent(&self) -> MutexGuard<'_, ModelUsage> {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn failed(&self, task: &str, failure: Failure) -> Error {
+        let (Failure::TooLong(cause) | Failure::Unanswered(cause) | Failure::Broken(cause)) = failure;
+        Error::incomplete(format!("the model {} did not {task}: {}", code(self.name()), self.shown(&cause)))
+    }
+
+    /// A model's words for a message: without secrets, short, and on one line.
+    fn shown(&self, text: &str) -> String {
+        let scrubbed = self.secrets.scrub(text);
+        let short = shorten(&scrubbed, 600);
+        let words = short.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        words.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// The parts of a tool that a model is shown.
+fn definition(tool: &Value) -> Value {
+    let keys = ["name", "title", "description", "inputSchema", "outputSchema", "annotations"];
+    Value::Object(keys.into_iter().filter_map(|key| Some((key.to_owned(), tool.get(key)?.clone()))).collect())
+}

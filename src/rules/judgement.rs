@@ -148,7 +148,9 @@ fn steps(server: &Server, report: &mut Report) {
         let listed = server.interview.entries(SubjectKind::Tool).find(|(subject, _)| subject.name == step.tool_name);
         let subject = listed.map_or_else(|| server.subject(), |(subject, _)| subject);
         let what = format!("the result of {} in step {}", code(&step.tool_name), index + 1);
-        failures(&subject, &what, step.scores.criteria()).for_each(|fault| report.add(fault.step(index.to_string())));
+        // The Python tool's steps have no ids.
+        let id = if step.trace.id.is_empty() { (index + 1).to_string() } else { step.trace.id.clone() };
+        failures(&subject, &what, step.scores.criteria()).for_each(|fault| report.add(fault.step(&id)));
     }
 }
 
