@@ -14,6 +14,13 @@ pub(super) type Span = Range<usize>;
 /// How much of a long line an excerpt keeps on each side of the underlined part, in bytes.
 const EXCERPT_MARGIN: usize = 160;
 
+/// A stretch of one file, given by its index in the tree.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Stretch {
+    pub file: usize,
+    pub span: Span,
+}
+
 pub(super) struct SourceFile {
     /// As reports show it.
     pub path: String,
@@ -33,10 +40,6 @@ impl SourceFile {
         })
     }
 
-    pub(super) fn line_count(&self) -> usize {
-        self.line_starts().len()
-    }
-
     /// The line that holds `offset`, counted from 0 as everywhere but in a `Location`.
     pub(super) fn line_of(&self, offset: usize) -> usize {
         self.line_starts().partition_point(|start| *start <= offset) - 1
@@ -51,6 +54,10 @@ impl SourceFile {
 
     pub(super) fn line(&self, line: usize) -> &str {
         &self.text[self.span_of(line..line + 1)]
+    }
+
+    pub(super) fn indent(&self, line: usize) -> usize {
+        self.line(line).bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
     }
 
     /// The line on which `span` starts, with the span underlined as far as that line goes.

@@ -3,10 +3,19 @@
 //! No language is parsed. The facts come from the wire, and the source is only searched for where
 //! they were written.
 
+mod candidate;
+mod declarations;
+mod definition;
 mod file;
+mod layout;
+mod letters;
+mod member;
+mod mention;
+mod parameter;
 mod places;
 mod role;
 mod saved;
+mod scan;
 mod stand_in;
 mod tree;
 

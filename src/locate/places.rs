@@ -1,43 +1,178 @@
 //! From a finding to its line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{LazyLock, OnceLock};
+
+use regex::Regex;
 
 use super::SourceTree;
+use super::definition::{Definition, Definitions};
+use super::file::{Span, Stretch};
+use super::mention::{self, Form};
+use super::parameter::{self, Parameters};
+use super::role::Role;
 use super::saved::SavedFile;
-use crate::record::{Finding, Interview, Location, SubjectKind};
+use super::scan::Wanted;
+use crate::record::{Finding, Interview, Location, Precision, Subject, SubjectKind};
+use crate::schema::pointer_steps;
+
+/// The server comes first among the wanted entries.
+const SERVER: usize = 0;
 
 /// Where one server and its entries are written.
 pub(crate) struct Places<'a> {
     tree: &'a SourceTree,
-    interview: &'a Interview,
-    saved: Option<SavedFile<'a>>,
+    /// The server, then each list in turn.
+    wanted: Vec<Wanted<'a>>,
+    /// Where each list starts in `wanted`.
+    starts: HashMap<SubjectKind, usize>,
+    /// The position in its list of the first entry of each name.
+    positions: HashMap<(SubjectKind, String), usize>,
+    definitions: Definitions,
+    extents: Vec<OnceLock<Span>>,
+    parameters: Parameters<'a>,
+    saved: OnceLock<Option<SavedFile<'a>>>,
+    construction: OnceLock<Option<Location>>,
 }
 
 impl<'a> Places<'a> {
     pub(super) fn new(tree: &'a SourceTree, interview: &'a Interview) -> Self {
-        Self { tree, interview, saved: tree.saved.as_ref().and_then(SavedFile::parse) }
+        let mut wanted = vec![Wanted::new(SubjectKind::Server, &interview.initialize_result)];
+        let (mut starts, mut positions) = (HashMap::new(), HashMap::new());
+        for kind in SubjectKind::LISTED {
+            starts.insert(kind, wanted.len());
+            for (position, (subject, entry)) in interview.entries(kind).enumerate() {
+                positions.entry((kind, subject.name)).or_insert(position);
+                wanted.push(Wanted::new(kind, entry));
+            }
+        }
+        Self {
+            tree,
+            definitions: Definitions::find(tree, &wanted),
+            extents: wanted.iter().map(|_| OnceLock::new()).collect(),
+            wanted,
+            starts,
+            positions,
+            parameters: Parameters::new(&tree.files),
+            saved: OnceLock::new(),
+            construction: OnceLock::new(),
+        }
     }
 
     /// The tools that were found in the source.
     pub(crate) fn tool_locations(&self) -> BTreeMap<String, Location> {
-        BTreeMap::new()
+        // Reversed, so that of a repeated name the first stays.
+        let found = self
+            .wanted
+            .iter()
+            .zip(&self.definitions.found)
+            .rev()
+            .filter(|(entry, _)| entry.kind == SubjectKind::Tool && !entry.name.is_empty());
+        found
+            .filter_map(|(entry, definition)| {
+                Some((entry.name.to_owned(), self.at(&definition.as_ref()?.anchor, Precision::Tool)))
+            })
+            .collect()
     }
 
     /// The line to change. `None` only if there is no file at all.
     pub(crate) fn locate(&self, finding: &Finding) -> Option<Location> {
-        let subject = &finding.subject;
-        let in_saved = |saved: &SavedFile| {
-            if subject.kind == SubjectKind::Server {
-                return saved.server(&finding.pointer);
-            }
-            let by_name = || self.interview.entries(subject.kind).position(|(listed, _)| listed.name == subject.name);
-            saved.entry(subject.kind, subject.index.or_else(by_name)?, &finding.pointer)
+        let (subject, pointer) = (&finding.subject, finding.pointer.as_str());
+        let found = if subject.kind == SubjectKind::Server {
+            (self.in_source(SERVER, pointer)).or_else(|| self.saved()?.server(pointer)).or_else(|| self.construction())
+        } else {
+            self.of_entry(subject, pointer)
         };
-        self.saved.as_ref().and_then(in_saved).or_else(|| self.fallback())
+        found.or_else(|| self.fallback())
     }
 
     /// The place that stands for the server.
     pub(crate) fn fallback(&self) -> Option<Location> {
-        self.tree.stand_in.clone()
+        let server = self.in_source(SERVER, "").or_else(|| self.construction());
+        server
+            .map(|location| Location { precision: Precision::Fallback, ..location })
+            .or_else(|| self.tree.stand_in.clone())
+    }
+
+    fn of_entry(&self, subject: &Subject, pointer: &str) -> Option<Location> {
+        let position = subject.index.or_else(|| self.positions.get(&(subject.kind, subject.name.clone())).copied());
+        let pinned =
+            self.tree.pins.get(&subject.name).filter(|_| subject.kind == SubjectKind::Tool).map(|file| Location {
+                path: self.tree.files[*file].path.clone(),
+                line: 1,
+                precision: Precision::Fallback,
+                excerpt: None,
+            });
+        let index = position.map(|position| self.starts[&subject.kind] + position);
+        let index = index.filter(|index| self.wanted.get(*index).is_some_and(|entry| entry.kind == subject.kind));
+        (index.and_then(|index| self.in_source(index, pointer)))
+            .or(pinned)
+            .or_else(|| self.saved()?.entry(subject.kind, position?, pointer))
+    }
+
+    fn in_source(&self, index: usize, pointer: &str) -> Option<Location> {
+        let definition = self.definitions.found[index].as_ref()?;
+        let extent = || {
+            self.extents[index]
+                .get_or_init(|| self.definitions.extent(&self.tree.files[definition.anchor.file], definition))
+        };
+        let steps = parameter::steps(self.wanted[index].json, pointer);
+        if !steps.is_empty()
+            && let Some(found) =
+                self.parameters.find(definition, extent(), pointer.starts_with("/outputSchema"), &steps)
+        {
+            return Some(self.at(&found, Precision::Parameter));
+        }
+        let keys: Vec<String> = pointer_steps(pointer).take(2).collect();
+        let Definition { name, description, anchor, .. } = definition;
+        let found = match keys.first().map(String::as_str) {
+            Some("description" | "instructions") => description.clone(),
+            Some("name" | "serverInfo") => name.clone(),
+            Some("annotations") => keys.iter().rev().find_map(|key| self.parameters.field(definition, extent(), key)),
+            Some(key @ ("outputSchema" | "title" | "mimeType" | "icons")) => {
+                self.parameters.field(definition, extent(), key)
+            }
+            _ => None,
+        };
+        Some(self.at(found.as_ref().unwrap_or(anchor), Precision::Tool))
+    }
+
+    fn at(&self, stretch: &Stretch, precision: Precision) -> Location {
+        self.tree.files[stretch.file].location(&stretch.span, precision)
+    }
+
+    fn saved(&self) -> Option<&SavedFile<'a>> {
+        self.saved.get_or_init(|| self.tree.saved.as_ref().and_then(SavedFile::parse)).as_ref()
+    }
+
+    /// Where a server whose name is not written out is made. Only found entries show that this
+    /// source is the server's at all.
+    fn construction(&self) -> Option<Location> {
+        static CONSTRUCTS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(
+                r"(?-u)(?:M[cC][pP]Server(?:\.[a-z]+)?|MCP|(?:new |= |mcp\.New)Server) ?\(|ServerInfo(?: \{|::new\()",
+            )
+            .expect("a fixed pattern")
+        });
+        let find = || {
+            let near = &self.tree.files[self.definitions.found.iter().flatten().next()?.anchor.file].path;
+            let code = self.tree.files[..self.tree.searched].iter().filter(|file| file.role == Role::Code);
+            let made = code.filter_map(|file| {
+                let span = CONSTRUCTS.find_iter(&file.text).map(|found| found.range()).find(|span| {
+                    let (before, _) = mention::around(&file.text, span);
+                    let start = span.start - mention::last_word(before).len();
+                    let declares = matches!(
+                        mention::form_of(&file.text, &(start..span.end - 1)),
+                        Some(Form::Function | Form::Identifier)
+                    );
+                    !declares && !mention::is_comment(before) && !before.ends_with("-> ")
+                })?;
+                Some((file, span))
+            });
+            let shared_path = |path: &str| path.split('/').zip(near.split('/')).take_while(|(a, b)| a == b).count();
+            let (file, span) = made.min_by_key(|(file, _)| std::cmp::Reverse(shared_path(&file.path)))?;
+            Some(file.location(&(span.start..span.end - 1), Precision::Tool))
+        };
+        self.construction.get_or_init(find).clone()
     }
 }

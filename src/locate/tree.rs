@@ -54,7 +54,9 @@ impl SourceTree {
         let (listed, stop) = list(options, budget);
         let mut files: Vec<SourceFile> = listed
             .into_par_iter()
-            .filter_map(|(path, role)| Some(SourceFile::new(relative(&root, &path), file::read(&path)?, role)))
+            .filter_map(|(path, role)| {
+                Some(SourceFile::new(relative(&root, &path), without_tests(&path, file::read(&path)?), role))
+            })
             .filter(|file| !is_our_output(file))
             .collect();
         drop_saved_catalogs(&mut files);
@@ -153,6 +155,17 @@ fn list(options: &Options, budget: Budget) -> (Vec<(PathBuf, Role)>, Option<(Str
         }
     }
     (listed, None)
+}
+
+/// Rust keeps its tests at the end of the file that they test.
+fn without_tests(path: &Path, mut text: String) -> String {
+    if path.extension().is_some_and(|extension| extension == "rs") {
+        let opens_module =
+            |at: &usize| text[*at..].lines().nth(2).is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'));
+        let start = memmem::find_iter(text.as_bytes(), "\n#[cfg(test)]\n").find(opens_module);
+        text.truncate(start.unwrap_or(text.len()));
+    }
+    text
 }
 
 fn holds(file: &SourceFile, text: &str) -> bool {

@@ -1,0 +1,162 @@
+//! Where a type, a constant or a function is declared, so that a schema can be followed to it.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::file::{SourceFile, Stretch};
+use super::mention::{first_word, last_word};
+use super::role;
+
+/// A local variable that is declared further above its use belongs to another function.
+const FARTHEST_LOCAL: usize = 300;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Declared {
+    Type,
+    Function,
+    Value,
+}
+
+#[derive(Clone)]
+pub(super) struct Declaration {
+    pub name: Stretch,
+    pub kind: Declared,
+}
+
+type Index<'a> = HashMap<&'a str, Vec<Declaration>>;
+
+/// Indexes that are built when a parameter is first not found beside its tool.
+pub(super) struct Declarations<'a> {
+    files: &'a [SourceFile],
+    by_file: Vec<OnceLock<Index<'a>>>,
+    /// What other files may use: types, and values that are named like schemas.
+    shared: OnceLock<Index<'a>>,
+}
+
+impl<'a> Declarations<'a> {
+    pub(super) fn new(files: &'a [SourceFile]) -> Self {
+        Self { files, by_file: files.iter().map(|_| OnceLock::new()).collect(), shared: OnceLock::new() }
+    }
+
+    /// The declaration that `name` means at `offset` of a file, unless that is in doubt.
+    pub(super) fn find(&self, name: &str, index: usize, offset: usize) -> Option<&Declaration> {
+        let file = &self.files[index];
+        let own = self.by_file[index].get_or_init(|| indexed(declared_in(index, file, |_, _| true)));
+        let Some(own) = own.get(name) else { return self.find_elsewhere(name, file) };
+        if role::is_data(&file.path) {
+            return own.first().filter(|_| own.len() == 1);
+        }
+        let line_of = |declaration: &Declaration| file.line_of(declaration.name.span.start);
+        let above = own[..own.partition_point(|declaration| declaration.name.span.start <= offset)].last();
+        let is_local = |declaration: &&Declaration| {
+            declaration.kind == Declared::Value
+                && file.indent(line_of(declaration)) > 0
+                && name.contains(char::is_lowercase)
+        };
+        let is_in_reach = |declaration: &&Declaration| {
+            let (line, used) = (line_of(declaration), file.line_of(offset));
+            let stays_inside =
+                |between| file.indent(between) >= file.indent(line) || file.line(between).trim().is_empty();
+            !is_local(declaration) || (used - line <= FARTHEST_LOCAL && (line..used).all(stays_inside))
+        };
+        above.filter(is_in_reach).or_else(|| own.iter().take(FARTHEST_LOCAL).find(|declaration| !is_local(declaration)))
+    }
+
+    fn find_elsewhere(&self, name: &str, user: &SourceFile) -> Option<&Declaration> {
+        if role::is_data(&user.path) || !(name.starts_with(char::is_uppercase) || sounds_like_schema(name)) {
+            return None;
+        }
+        let shared = self.shared.get_or_init(|| {
+            let is_shared = |kind, name: &str| kind == Declared::Type || sounds_like_schema(name);
+            let code = self.files.par_iter().enumerate().filter(|(_, file)| !role::is_data(&file.path));
+            indexed(code.flat_map_iter(|(index, file)| declared_in(index, file, is_shared)).collect())
+        });
+        // Of several, the one whose path is most like the user's, if there is one.
+        let likeness = |declaration: &Declaration| {
+            let file = &self.files[declaration.name.file];
+            let same_language = file.path.rsplit('.').next() == user.path.rsplit('.').next();
+            let is_local = declaration.kind == Declared::Value
+                && name.contains(char::is_lowercase)
+                && file.indent(file.line_of(declaration.name.span.start)) > 0;
+            let shared_folders = file.path.split('/').zip(user.path.split('/')).take_while(|(a, b)| a == b).count();
+            (same_language && !is_local).then_some((file.role == user.role, shared_folders))
+        };
+        let found = shared.get(name).filter(|found| found.len() <= FARTHEST_LOCAL)?;
+        let best = found.iter().filter_map(likeness).max()?;
+        let mut nearest = found.iter().filter(|declaration| likeness(declaration) == Some(best));
+        nearest.next().filter(|_| nearest.next().is_none())
+    }
+}
+
+pub(super) fn sounds_like_schema(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["schema", "param", "arg", "input", "option", "propert", "props", "field", "shape"]
+        .iter()
+        .any(|word| name.contains(word))
+}
+
+fn indexed(declarations: Vec<(&str, Declaration)>) -> Index<'_> {
+    let mut index = Index::new();
+    for (name, declaration) in declarations {
+        index.entry(name).or_default().push(declaration);
+    }
+    index
+}
+
+fn declared_in(
+    index: usize,
+    file: &SourceFile,
+    is_wanted: impl Fn(Declared, &str) -> bool,
+) -> Vec<(&str, Declaration)> {
+    let read = if role::is_data(&file.path) { key_of } else { declared_by };
+    let found = file.text.lines().filter_map(|line| read(line.trim_ascii_start()));
+    let placed = |(name, kind): (_, Declared)| {
+        let name: &str = name;
+        let start = name.as_ptr() as usize - file.text.as_ptr() as usize;
+        (name, Declaration { name: Stretch { file: index, span: start..start + name.len() }, kind })
+    };
+    found.filter(|(name, kind)| !name.is_empty() && is_wanted(*kind, name)).map(placed).collect()
+}
+
+fn key_of(line: &str) -> Option<(&str, Declared)> {
+    let key = line.trim_end().trim_end_matches(['{', ' ']).strip_suffix(':')?;
+    Some((key.trim_matches(['"', '\'']), Declared::Type))
+}
+
+fn declared_by(mut line: &str) -> Option<(&str, Declared)> {
+    let whole = line;
+    loop {
+        let word = first_word(line);
+        let rest = line[word.len()..].trim_ascii_start();
+        match word {
+            "pub" => line = rest.strip_prefix("(crate) ").or(rest.strip_prefix("(super) ")).unwrap_or(rest),
+            "export" | "default" | "public" | "private" | "protected" | "internal" | "static" | "final"
+            | "abstract" | "sealed" | "partial" | "readonly" | "async" | "data"
+                if rest.starts_with(char::is_alphabetic) =>
+            {
+                line = rest
+            }
+            "class" | "struct" | "record" | "interface" | "type" | "enum" => {
+                let rest = rest.strip_prefix("class ").or(rest.strip_prefix("struct ")).unwrap_or(rest);
+                return Some((first_word(rest), Declared::Type));
+            }
+            "def" | "fn" | "fun" | "func" | "function" => {
+                let after_receiver =
+                    rest.strip_prefix('(').and_then(|rest| rest.split_once(") ")).map(|(_, rest)| rest);
+                return Some((first_word(after_receiver.unwrap_or(rest)), Declared::Function));
+            }
+            "const" | "let" | "var" | "val" if !first_word(rest).eq_ignore_ascii_case("string") => {
+                return Some((first_word(rest), Declared::Value));
+            }
+            "" => return None,
+            _ => {
+                // `name = …`, `name := …`, `name: Type = …` and `Type name = …`, but no keyword argument.
+                let (target, _) = line.split_once("= ").filter(|_| !whole.ends_with(','))?;
+                let name = if rest.starts_with(':') { word } else { last_word(target.trim_end()) };
+                return (!target.contains(['(', '.'])).then_some((name, Declared::Value));
+            }
+        }
+    }
+}

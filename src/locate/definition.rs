@@ -1,0 +1,216 @@
+//! Choosing one place for each entry, and finding out how far its definition reaches.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use rayon::prelude::*;
+
+use super::candidate::{self, Candidate};
+use super::file::{SourceFile, Span, Stretch};
+use super::mention::{self, Form};
+use super::scan::{self, Wanted};
+use super::{SourceTree, layout};
+use crate::record::SubjectKind;
+
+/// Two places whose points differ by less cannot be told apart.
+const TIE: f32 = 0.005;
+const MOST_LINES_ABOVE: usize = 400;
+
+pub(super) struct Definition {
+    /// What stands for the whole: the name, or the description where the name is elsewhere.
+    pub anchor: Stretch,
+    pub name: Option<Stretch>,
+    pub description: Option<Stretch>,
+    /// The parameter list, if the entry is defined as a function.
+    pub signature: Option<Span>,
+    is_key: bool,
+}
+
+/// The definitions that were found, and where each starts.
+pub(super) struct Definitions {
+    /// In the order of the wanted entries.
+    pub found: Vec<Option<Definition>>,
+    /// The file and the line of each anchor.
+    anchors: BTreeSet<(usize, usize)>,
+}
+
+impl Definitions {
+    pub(super) fn find(tree: &SourceTree, wanted: &[Wanted]) -> Self {
+        let files = &tree.files[..];
+        let ranked: Vec<Vec<Candidate>> = (scan::scan(files, wanted).into_par_iter().zip(wanted))
+            .map(|(mut hits, entry)| {
+                let pin = tree.pins.get(entry.name).filter(|_| entry.kind == SubjectKind::Tool);
+                let counts = |file: usize| pin.map_or(file < tree.searched, |pinned| file == *pinned);
+                hits.names.retain(|hit| counts(hit.file));
+                hits.texts.retain(|hit| counts(hit.file));
+                let mut candidates = candidate::rank(files, entry, &hits);
+                // The user vouches for the file, so the name alone is enough there.
+                if let Some(name) = hits.names.into_iter().min_by_key(|hit| !hit.whole).filter(|_| pin.is_some()) {
+                    candidates.push(Candidate {
+                        file: name.file,
+                        name: Some(name),
+                        site: None,
+                        together: false,
+                        points: f32::MIN,
+                    });
+                }
+                candidates
+            })
+            .collect();
+        let chosen = assign(tree, wanted, &ranked);
+        let found: Vec<_> = chosen.into_iter().map(|candidate| Some(Definition::at(files, candidate?))).collect();
+        let line_of = |anchor: &Stretch| (anchor.file, files[anchor.file].line_of(anchor.span.start));
+        let anchors = found.iter().flatten().map(|definition| line_of(&definition.anchor)).collect();
+        Self { found, anchors }
+    }
+
+    /// The lines that make up `definition`, which never reach into another's.
+    pub(super) fn extent(&self, file: &SourceFile, definition: &Definition) -> Span {
+        let (index, line) = (definition.anchor.file, file.line_of(definition.anchor.span.start));
+        let in_file = |(other, line): &(usize, usize)| (*other == index).then_some(*line);
+        let floor = self.anchors.range(..(index, line)).next_back().and_then(in_file).map_or(0, |line| line + 1);
+        let ceiling = self.anchors.range((index, line + 1)..).next().and_then(in_file).unwrap_or(usize::MAX);
+        // The anchor may be a value on the line below its key.
+        let is_below_key = line > floor
+            && file.line(line - 1).trim_end().ends_with([':', '='])
+            && file.line(line).trim_start().starts_with(mention::is_quote);
+        let line = line - usize::from(is_below_key);
+        let (own, block) = (file.indent(line), layout::block(file, line));
+        let lines_above = (floor.max(line.saturating_sub(MOST_LINES_ABOVE))..line).rev();
+        let is_blank = |line: usize| file.line(line).trim().is_empty();
+        let is_chained = file.line(line).trim_start().starts_with('.')
+            || block.end == file.span_of(line..line + 1).end
+                && !file.line(line).trim_end().ends_with([';', '}', ')'])
+                && !file.line(line).contains("},");
+        let (first, end) = if let Some(signature) = &definition.signature {
+            let decorates = |line: &usize| {
+                !is_blank(*line) && file.indent(*line) >= own && !file.line(*line).trim_end().ends_with(['}', ';'])
+            };
+            (lines_above.take_while(decorates).last(), layout::block(file, file.line_of(signature.start)).end)
+        } else if layout::tokens(&file.text, block.start..definition.anchor.span.start)
+            .any(|token| matches!(token.kind, layout::Kind::Symbol(b'(' | b'{')) && !is_chained)
+            || definition.is_key
+        {
+            (None, block.end)
+        } else {
+            // One field among others, whose order is free.
+            let is_beside = |line: &usize| !is_blank(*line) && file.indent(*line) >= own;
+            let starts_item = |line: usize| file.indent(line) == own && file.line(line).trim_start().starts_with("- ");
+            let first = lines_above.take_while(|line| is_beside(line) && own > 0 && !starts_item(*line + 1)).last();
+            let is_outside = |later: usize, indent: usize| {
+                indent < own || starts_item(later) || (indent == 0 && is_blank(later - 1))
+            };
+            (first, layout::end_of(file, line, is_outside))
+        };
+        let start = file.span_of(first.unwrap_or(line)..line + 1).start;
+        start..end.min(file.span_of(line..ceiling).end)
+    }
+}
+
+/// Gives each entry its best place that a surer entry has not taken.
+fn assign<'c>(tree: &SourceTree, wanted: &[Wanted], ranked: &'c [Vec<Candidate>]) -> Vec<Option<&'c Candidate>> {
+    let mut namesakes: HashMap<(SubjectKind, &str), usize> = HashMap::new();
+    for entry in wanted {
+        *namesakes.entry((entry.kind, entry.name)).or_default() += 1;
+    }
+    let best = |index: &usize| ranked[*index].first().map_or(0.0, |candidate| candidate.points);
+    let mut order: Vec<usize> = (0..wanted.len()).collect();
+    order.sort_by(|a, b| best(b).total_cmp(&best(a)));
+    let (mut chosen, mut taken) = (vec![None; wanted.len()], HashSet::new());
+    for index in order {
+        let entry = &wanted[index];
+        let is_repeated = namesakes[&(entry.kind, entry.name)] > 1;
+        // One definition may be mounted under several prefixes, and then has the description of each.
+        let is_shared = |candidate: &Candidate| {
+            !is_repeated && candidate.name.is_some() && candidate.site.is_some() && candidate.points >= best(&index)
+        };
+        let mut free = ranked[index]
+            .iter()
+            .filter(|candidate| is_shared(candidate) || !taken.contains(&(candidate.file, candidate.span().start)));
+        let Some(first) = free.next().or(ranked[index].first().filter(|_| is_repeated)) else { continue };
+        let is_rival = |other: &Candidate| {
+            let same_description = first.site.as_ref().zip(other.site.as_ref()).is_some_and(|(a, b)| a.at == b.at);
+            first.points - other.points < TIE && !same_description
+        };
+        let any_will_do = is_repeated || entry.kind == SubjectKind::Server || tree.pins.contains_key(entry.name);
+        if any_will_do || !free.any(is_rival) {
+            taken.insert((first.file, first.span().start));
+            // A description that belongs to a named entry proves nothing about another.
+            taken.extend(first.site.iter().map(|site| (site.at.file, site.at.span.start)));
+            chosen[index] = Some(first);
+        }
+    }
+    chosen
+}
+
+impl Definition {
+    fn at(files: &[SourceFile], candidate: &Candidate) -> Self {
+        let file = &files[candidate.file];
+        let here = |span: Span| Stretch { file: candidate.file, span };
+        let name = candidate.name.as_ref().map(|name| here(name.span.clone()));
+        let description = candidate.site.as_ref().map(|site| site.at.clone());
+        let inline =
+            candidate.site.as_ref().filter(|site| candidate.together && candidate::constant_of(files, site).is_none());
+        let constant = name.as_ref().and_then(|name| constant_of_name(file, &name.span));
+        let described_constant =
+            candidate.site.as_ref().filter(|_| name.is_none()).and_then(|site| candidate::constant_of(files, site));
+        let span = match (constant.or(described_constant), inline) {
+            (Some(_), Some(site)) => site.at.span.clone(),
+            (Some(constant), None) => first_use(file, constant, &candidate.span()).unwrap_or(candidate.span()),
+            (None, _) => candidate.span(),
+        };
+        let form = candidate.name.as_ref().map(|name| name.form);
+        let signature = if form == Some(Form::Function) {
+            layout::signature(file, span.end)
+        } else {
+            decorated_function(file, &span)
+        };
+        Self { anchor: here(span), name, description, signature, is_key: form == Some(Form::Key) }
+    }
+}
+
+/// The constant that a name is assigned to in a statement of its own.
+fn constant_of_name<'a>(file: &'a SourceFile, name: &Span) -> Option<&'a str> {
+    let (before, _) = mention::around(&file.text, name);
+    let constant = mention::holder(file, name).filter(|_| before.contains('=') && !before.contains(['(', '{']))?;
+    let is_declared = before.split_whitespace().any(|word| matches!(word, "const" | "final" | "let" | "var" | "val"));
+    (is_declared || !constant.contains(char::is_lowercase)).then_some(constant)
+}
+
+/// Where `constant`, which is declared at `declared`, is first given as a name, a description or an argument.
+fn first_use(file: &SourceFile, constant: &str, declared: &Span) -> Option<Span> {
+    let later = file.text[declared.end..]
+        .match_indices(constant)
+        .map(|(at, _)| declared.end + at..declared.end + at + constant.len());
+    later.take(MOST_LINES_ABOVE).find(|span| {
+        let (before, after) = mention::around(&file.text, span);
+        let is_description =
+            mention::last_word(before.trim_end_matches([' ', ':', '=', '('])).eq_ignore_ascii_case("description");
+        (is_description && !after.starts_with(mention::is_word))
+            || matches!(mention::form_of(&file.text, span), Some(Form::Labelled | Form::Identifier))
+    })
+}
+
+/// The parameter list of the function below `anchor`, if that stands in a decorator or an attribute.
+fn decorated_function(file: &SourceFile, anchor: &Span) -> Option<Span> {
+    const LONGEST_DECORATION: usize = 40;
+    let line = file.line_of(anchor.start);
+    let decorates = |line: usize| {
+        ["@", "[", "#[", "///"].iter().any(|start| file.line(line).trim_start().starts_with(start))
+            && file.line(line).trim().len() > 1
+    };
+    let start = (line.saturating_sub(LONGEST_DECORATION / 4)..=line)
+        .rev()
+        .take_while(|line| !file.line(*line).trim().is_empty())
+        .find(|start| decorates(*start) && layout::block(file, *start).end >= anchor.start)?;
+    let from = file.span_of(start..start + 1).start;
+    let until = file.span_of(line..line + LONGEST_DECORATION).end;
+    let mut words = layout::tokens(&file.text, from..until)
+        .filter(|token| token.depth == 0)
+        .take_while(|token| !matches!(token.kind, layout::Kind::Symbol(b'{' | b';')));
+    let name = words.find(|token| {
+        token.kind == layout::Kind::Word
+            && file.text[token.span.end..].starts_with('(')
+            && file.text[..token.span.start].ends_with(' ')
+    })?;
+    layout::signature(file, name.span.end)
+}

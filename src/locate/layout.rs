@@ -1,0 +1,134 @@
+//! Words, strings, brackets and indentation: as much structure as all languages have in common.
+
+use super::file::{SourceFile, Span};
+use super::mention::is_word;
+
+/// No block is followed further than this, in bytes.
+const LONGEST_BLOCK: usize = 100_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Word,
+    /// The inside of a string.
+    Text,
+    Symbol(u8),
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Token {
+    pub kind: Kind,
+    pub span: Span,
+    /// The brackets that are open around it, counted from the start of the reading.
+    pub depth: i32,
+}
+
+/// The tokens of `span`, which starts outside any string, without comments.
+pub(super) fn tokens(text: &str, span: Span) -> impl Iterator<Item = Token> {
+    let text = &text[..text.floor_char_boundary(span.end.min(span.start + LONGEST_BLOCK))];
+    let (mut at, mut depth) = (span.start, 0);
+    // The closing quote of a long string that is being read as code.
+    let mut embedded_until = None;
+    std::iter::from_fn(move || {
+        loop {
+            at = text.len() - text.get(at..)?.trim_start().len();
+            let (start, rest) = (at, &text[at..]);
+            let first = rest.chars().next()?;
+            if let Some((_, width)) = embedded_until.take_if(|(end, _)| *end <= at) {
+                at = text.ceil_char_boundary(at + width);
+            } else if let Some(length) = comment_length(&text[..at], rest) {
+                at += length;
+            } else if let Some((quote, length)) = string_at(&text[..at], rest) {
+                let inside = start + quote..start + quote + length;
+                let content = text[inside.clone()].trim_start();
+                // A schema written as JSON, and the tags of a Go field.
+                if (quote == 3 || first == '`') && (content.starts_with('{') || content.starts_with("json:")) {
+                    (at, embedded_until) = (inside.start, Some((inside.end, quote)));
+                    continue;
+                }
+                at = inside.end + quote;
+                return Some(Token { kind: Kind::Text, span: inside, depth });
+            } else if is_word(first) {
+                at = text.len() - rest.trim_start_matches(is_word).len();
+                return Some(Token { kind: Kind::Word, span: start..at, depth });
+            } else {
+                at += first.len_utf8();
+                depth -= i32::from(matches!(first, ')' | ']' | '}'));
+                let token = Token { kind: Kind::Symbol(rest.as_bytes()[0]), span: start..at, depth };
+                depth += i32::from(matches!(first, '(' | '[' | '{'));
+                return Some(token);
+            }
+        }
+    })
+}
+
+fn comment_length(before: &str, rest: &str) -> Option<usize> {
+    if (rest.starts_with("//") && !before.ends_with([':', '\\'])) || rest.starts_with("# ") {
+        Some(rest.find('\n').unwrap_or(rest.len()))
+    } else if rest.starts_with("/**") || rest.starts_with("/* ") {
+        rest.find("*/").map(|end| end + 2)
+    } else {
+        None
+    }
+}
+
+/// The width of the quote and the length of the content, if a string starts here.
+fn string_at(before: &str, rest: &str) -> Option<(usize, usize)> {
+    let quote = ["\"\"\"", "'''", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote))?;
+    // An apostrophe in a word, or a lifetime.
+    if quote == "'"
+        && before.ends_with(|previous: char| {
+            matches!(previous, '&' | '<') || (previous.is_alphanumeric() && !"fr".contains(previous))
+        })
+    {
+        return None;
+    }
+    let (inside, spans_lines) = (&rest.as_bytes()[quote.len()..], quote.len() == 3 || quote == "`");
+    let mut at = 0;
+    while at < inside.len() && (spans_lines || inside[at] != b'\n') {
+        if inside[at..].starts_with(quote.as_bytes()) {
+            return Some((quote.len(), at));
+        }
+        at += if inside[at] == b'\\' { 2 } else { 1 };
+    }
+    None
+}
+
+/// The first list in round brackets on the line after `offset`, with its brackets.
+pub(super) fn signature(file: &SourceFile, offset: usize) -> Option<Span> {
+    let line_end = file.span_of(file.line_of(offset)..file.line_of(offset) + 1).end;
+    let start = offset + file.text[offset..line_end].find('(')?;
+    let close = tokens(&file.text, start..file.text.len()).skip(1).find(|token| token.depth == 0)?;
+    Some(start..close.span.end)
+}
+
+/// Where the code that starts on `line` ends: before the first later line that `is_outside`,
+/// given its number and its indentation. Lines inside strings and comments do not count.
+pub(super) fn end_of(file: &SourceFile, line: usize, mut is_outside: impl FnMut(usize, usize) -> bool) -> usize {
+    let first = file.span_of(line..line + 1);
+    let mut end = first.end;
+    for token in tokens(&file.text, first.start..file.text.len()).filter(|token| token.span.end > first.end) {
+        if token.span.start > end {
+            let line = file.line_of(token.span.start);
+            if is_outside(line, file.indent(line)) {
+                break;
+            }
+        }
+        if token.span.end > end {
+            let line = file.line_of(token.span.end);
+            end = file.span_of(line..line + 1).end;
+        }
+    }
+    end
+}
+
+/// `line` with the lines that are indented under it, and the brackets that belong to them.
+pub(super) fn block(file: &SourceFile, line: usize) -> Span {
+    let own = file.indent(line);
+    let continues = |line: usize| {
+        let text = file.line(line).trim();
+        text.starts_with([')', ']', '}', '.']) || (text == "{" && !file.line(line - 1).trim_end().ends_with(','))
+    };
+    file.span_of(line..line + 1).start..end_of(file, line, |line, indent| {
+        indent < own || (indent == own && !continues(line))
+    })
+}

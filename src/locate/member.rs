@@ -1,0 +1,159 @@
+//! The names that a stretch of source declares as parameters, fields or properties.
+
+use std::collections::HashMap;
+
+use super::file::{SourceFile, Span};
+use super::layout::{self, Kind, Token};
+use super::letters::folded;
+use super::mention::{self, around, is_quote};
+use super::role::{self, among};
+
+const LONGEST_NAME: usize = 100;
+/// Keys of a tool or of a schema that parameters are often named after.
+const KEYWORDS: &str = "name title description summary type format default required items properties enum pattern \
+    annotations schema parameters content tags in example examples";
+const TYPE_WORDS: [&str; 14] = [
+    "str",
+    "int",
+    "num",
+    "bool",
+    "float",
+    "array",
+    "list",
+    "vec",
+    "object",
+    "dict",
+    "enum",
+    "schema",
+    "option",
+    "annotated",
+];
+
+#[derive(Clone)]
+pub(super) struct Member {
+    pub span: Span,
+    /// The brackets and the indentation around it. A parameter has less than its own fields.
+    pub nesting: (i32, usize),
+}
+
+/// By folded name.
+pub(super) type Members = HashMap<Vec<u8>, Vec<Member>>;
+
+/// The members that `span` declares.
+pub(super) fn declared(file: &SourceFile, span: &Span) -> Members {
+    let is_data = role::is_data(&file.path);
+    let declares = |token: &Token| match token.kind {
+        Kind::Word => word_declares(file, &token.span, is_data),
+        Kind::Text => text_declares(file, &token.span, is_data),
+        Kind::Symbol(_) => false,
+    };
+    collect(
+        file,
+        layout::tokens(&file.text, span.clone()).filter(|token| token.span.len() <= LONGEST_NAME && declares(token)),
+    )
+}
+
+/// The parameters of a list in round brackets, also under the names that their attributes give them.
+pub(super) fn of_signature(file: &SourceFile, signature: &Span) -> Members {
+    let declares = |token: &Token| {
+        let (before, after) = around(&file.text, &token.span);
+        match token.kind {
+            Kind::Word => {
+                let is_value = before.trim_end().ends_with(['=', ':', '.', '|', '@']);
+                let is_first = before.trim().is_empty() || before.trim_end().ends_with(['(', ',']);
+                token.depth == 1
+                    && !is_value
+                    && (is_first || after.is_empty() || after.trim_start().starts_with([',', ')', '=', ':']))
+            }
+            Kind::Text => renames(before.trim_end_matches(is_quote)),
+            Kind::Symbol(_) => false,
+        }
+    };
+    collect(
+        file,
+        layout::tokens(&file.text, signature.clone())
+            .filter(|token| token.span.len() <= LONGEST_NAME && declares(token)),
+    )
+}
+
+fn collect(file: &SourceFile, tokens: impl Iterator<Item = Token>) -> Members {
+    let mut members = Members::new();
+    for Token { mut span, depth, .. } in tokens {
+        // The options of a Go tag follow its name.
+        span.end = span.start + file.text[span.clone()].find(',').unwrap_or(span.len());
+        let nesting = (depth, file.indent(file.line_of(span.start)));
+        members.entry(folded(&file.text[span.clone()])).or_default().push(Member { span, nesting });
+    }
+    members
+}
+
+fn renames(before: &str) -> bool {
+    let label = mention::last_word(before.trim_end_matches([' ', ':', '=', '(']));
+    mention::is_label(before.trim_end())
+        || among("json alias validation_alias rename JsonProperty JsonPropertyName", label)
+}
+
+fn text_declares(file: &SourceFile, span: &Span, is_data: bool) -> bool {
+    let (before, after) = around(&file.text, span);
+    let (before, after) =
+        (before.trim_end_matches(is_quote).trim_end(), after.trim_start_matches(is_quote).trim_start());
+    if let Some(value) = after.strip_prefix(':').or(after.strip_prefix("=>")).or(after.strip_prefix("] =")) {
+        return is_schema(&file.text[span.clone()], value, is_data);
+    }
+    // `WithString("path", …` and `.put("path", …`, but not `.describe("path")`.
+    let leading = file.text[..span.start].trim_end_matches(is_quote).trim_end();
+    let called = leading.strip_suffix('(').map(|leading| mention::last_word(leading).to_ascii_lowercase());
+    let is_first_argument = called.is_some_and(|called| {
+        !["descri", "title", "default", "enum", "required"].iter().any(|word| called.contains(word))
+            && (after.starts_with(',') || TYPE_WORDS.iter().any(|word| called.contains(word)))
+    });
+    renames(before) || is_first_argument
+}
+
+fn word_declares(file: &SourceFile, span: &Span, is_data: bool) -> bool {
+    let (name, (before, after)) = (&file.text[span.clone()], around(&file.text, span));
+    let (starts_line, next) = (before.trim().is_empty(), after.trim_start());
+    let key_value =
+        next.trim_start_matches(['?', '!']).strip_prefix(':').filter(|value| !value.starts_with([':', '=']));
+    if before.ends_with(['.', ':']) {
+        false
+    } else if let Some(value) = key_value {
+        is_schema(name, value, is_data)
+    } else if is_data {
+        mention::is_label(before.trim_end())
+    } else if starts_line {
+        // A Go field, or an attribute of a model.
+        let is_typed = after.starts_with([' ', '\t'])
+            && next.starts_with(|first: char| first.is_alphabetic() || "*[".contains(first));
+        (is_typed && name.starts_with(char::is_uppercase) && !next.ends_with([';', ',', ')']))
+            || (next.starts_with("= ") && next.contains('('))
+    } else {
+        // `Type name;`, `Type Name { get; }` and the components of a record.
+        let follows_type =
+            before.ends_with(' ') && before.trim_end().ends_with(|last| mention::is_word(last) || ">]?".contains(last));
+        let is_statement = among(
+            "return await new const let var class struct record interface extends",
+            mention::last_word(before.trim_end()),
+        );
+        follows_type && !is_statement && (next.is_empty() || next.starts_with([';', ',', ')', '=', '{']))
+    }
+}
+
+/// Whether `value` says what `key` may hold, and is not a fact about the tool such as its title.
+fn is_schema(key: &str, value: &str, is_data: bool) -> bool {
+    let value = value.trim();
+    let first = mention::first_word(value);
+    if is_data {
+        return value.is_empty() || value.starts_with('{');
+    }
+    if value.starts_with(|first: char| is_quote(first) || first.is_ascii_digit() || first == '[')
+        || among("true false", first)
+    {
+        return false;
+    }
+    let head = value.split(['"', '\'', '`']).next().unwrap_or_default().to_ascii_lowercase();
+    !among(KEYWORDS, key)
+        || value.starts_with('{')
+        || first.len() == 1 && !value[1..].starts_with('(')
+        || TYPE_WORDS.iter().any(|word| head.contains(word))
+}

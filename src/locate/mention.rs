@@ -1,0 +1,182 @@
+//! What the text around a name says about it. These are shapes that languages share, not grammars.
+
+use super::file::{SourceFile, Span};
+
+/// How much of a line counts as the surroundings of a name, in bytes.
+const REACH: usize = 160;
+
+/// The ways in which a definition gives its name. Calls, comments and dispatch are none of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    /// `name: "x"`, `Name = Tools.X`, `"operationId": "x"`
+    Labelled,
+    /// `register("x", …`
+    FirstArgument,
+    /// `def x(`, `Task<string> X(`
+    Function,
+    /// `x: {`, `"x": {`
+    Key,
+    /// `class X`, `const x =`, `register(Tools.X, …`
+    Identifier,
+    /// `ANYTHING = "x"`, or a later argument.
+    Literal,
+}
+
+pub(super) fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+pub(super) fn is_quote(character: char) -> bool {
+    matches!(character, '"' | '\'' | '`')
+}
+
+pub(super) fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(is_word).len()..]
+}
+
+pub(super) fn first_word(text: &str) -> &str {
+    &text[..text.len() - text.trim_start_matches(is_word).len()]
+}
+
+pub(super) fn is_comment(line: &str) -> bool {
+    ["//", "/*", "* ", "# ", "<!--", "-- "].iter().any(|start| line.trim_start().starts_with(start))
+}
+
+/// The text before and after `span` on its line.
+pub(super) fn around<'a>(text: &'a str, span: &Span) -> (&'a str, &'a str) {
+    let before = &text[text.ceil_char_boundary(span.start.saturating_sub(REACH))..span.start];
+    let after = &text[span.end..text.floor_char_boundary(span.end + REACH)];
+    (before.rsplit('\n').next().unwrap_or_default(), after.split('\n').next().unwrap_or_default())
+}
+
+/// How the name at `span` is written, if a definition could write it so.
+pub(super) fn form_of(text: &str, span: &Span) -> Option<Form> {
+    // Nearly every match lies inside a longer word, so that is ruled out first.
+    if text[..span.start].ends_with(char::is_alphanumeric) || text[span.end..].starts_with(char::is_lowercase) {
+        return None;
+    }
+    let (before, after) = around(text, span);
+    if is_comment(before) {
+        return None;
+    }
+    // A prefix may be joined on inside the literal, as in `${prefix}_x`, and a URI may end in a brace.
+    let opening = before.trim_end_matches(['_', '-', '.']);
+    let opening = opening
+        .strip_suffix('}')
+        .and_then(|rest| rest.rsplit_once('{'))
+        .map_or(opening, |(start, _)| start.trim_end_matches('$'));
+    match (opening.strip_suffix(is_quote), after.trim_start_matches(['}', '/', '*']).strip_prefix(is_quote)) {
+        (Some(opening), Some(after)) => {
+            of_literal(&text[..span.start - before.len() + opening.len()], opening, after.trim_start())
+        }
+        _ if before.ends_with(['_', '-']) => None,
+        _ => of_identifier(&text[..span.start], before, after),
+    }
+}
+
+/// `leading` is all text before the opening quote, and `before` the part of it on the same line.
+fn of_literal(leading: &str, before: &str, after: &str) -> Option<Form> {
+    let before = before.trim_end_matches(['f', '$', '@']).trim_end();
+    let compares = ["case", "==", "!=", "quals(", "|", "when"].iter().any(|end| before.ends_with(end))
+        || ["=>", "==", "->", "|", ".equals"]
+            .iter()
+            .any(|start| after.starts_with(start) && !after.starts_with("=> ["));
+    if compares {
+        None
+    } else if is_label(before) {
+        Some(Form::Labelled)
+    } else if after.starts_with(':') || after.starts_with("=> [") {
+        opens_block(after.trim_start_matches([':', '=', '>'])).then_some(Form::Key)
+    } else if before.ends_with('(') || leading.trim_end().ends_with('(') {
+        Some(Form::FirstArgument)
+    } else {
+        Some(Form::Literal)
+    }
+}
+
+fn of_identifier(leading: &str, before: &str, after: &str) -> Option<Form> {
+    // SDKs drop such an ending from the name of a method or a class.
+    let endings = ["Async", "Tool", "_tool", "_TOOL", "Prompt", "_prompt", "Resource"];
+    let after = endings.iter().find_map(|ending| after.strip_prefix(ending)).unwrap_or(after);
+    if after.starts_with(|next| is_word(next) || next == '-') {
+        return None;
+    }
+    let unqualified = before.trim_end_matches(|character| is_word(character) || character == '.');
+    let (after, previous) = (after.trim_start(), last_word(before.trim_end()));
+    let follows_type = before.ends_with(' ')
+        && (before.trim_end().ends_with(['>', ']', '?']) || !previous.is_empty())
+        && !before.contains(['=', '"'])
+        && !before.ends_with("-> ")
+        && !matches!(previous, "await" | "return" | "new" | "yield" | "else" | "in" | "if" | "not" | "and" | "or");
+    let takes_parameters = after.starts_with(['(', '<']);
+    let starts_method = (before.trim().is_empty() || before.trim_start().starts_with("func ")) && after.ends_with('{');
+    if is_label(unqualified.trim_end()) || unqualified.ends_with("nameof(") {
+        Some(Form::Labelled)
+    } else if matches!(previous, "class" | "struct" | "const" | "var" | "let" | "val") && before.ends_with(' ') {
+        Some(Form::Identifier)
+    } else if takes_parameters && (follows_type || starts_method) {
+        Some(Form::Function)
+    } else if before.trim().is_empty() && after.strip_prefix(':').is_some_and(opens_block) {
+        Some(Form::Key)
+    } else {
+        let leading = leading[..leading.len() - (before.len() - unqualified.len())].trim_end();
+        (leading.ends_with('(') && after.starts_with(',')).then_some(Form::Identifier)
+    }
+}
+
+fn opens_block(value: &str) -> bool {
+    value.trim().is_empty() || value.trim_end().ends_with(['{', '(', '[']) || value.trim_start().starts_with('{')
+}
+
+/// Whether `before` ends by announcing a name, as `name:`, `.name(` and `"operationId":` do.
+pub(super) fn is_label(before: &str) -> bool {
+    let before = before.strip_suffix("=>").or_else(|| before.strip_suffix([':', '=', '(', ',']));
+    before.is_some_and(|before| {
+        let before = before.trim_end().trim_end_matches(is_quote);
+        let before =
+            [": str", ": string", ": &str"].iter().find_map(|typed| before.strip_suffix(typed)).unwrap_or(before);
+        let label = last_word(before).replace('_', "").to_ascii_lowercase();
+        matches!(
+            &*label,
+            "name" | "toolname" | "withname" | "setname" | "servername" | "operationid" | "uri" | "uritemplate"
+        )
+    })
+}
+
+/// The constant or variable that the literal at `span` is assigned to, or the key that it stands under.
+pub(super) fn holder<'a>(file: &'a SourceFile, span: &Span) -> Option<&'a str> {
+    let leading = &file.text[file.text.ceil_char_boundary(span.start.saturating_sub(REACH))..span.start];
+    let (statement, opening) = leading.rsplit_once(['=', ':'])?;
+    let is_opening = opening.contains(is_quote) && opening.chars().filter(|c| c.is_alphanumeric()).count() <= 1;
+    let statement = statement.rsplit('\n').next()?;
+    let untyped =
+        statement.split_once(": ").filter(|_| !statement.contains(['(', '{'])).map_or(statement, |(name, _)| name);
+    Some(last_word(untyped.trim_end_matches([' ', ':', '"']))).filter(|word| is_opening && !word.is_empty())
+}
+
+/// Whether the definition at `span` says that it is one of `nouns`, as `@app.tool` and `addTool(` do.
+pub(super) fn is_marked(file: &SourceFile, span: &Span, form: Form, nouns: &[&str]) -> bool {
+    const LONGEST_DECORATION: usize = 16;
+    let names_it = |text: &str| {
+        let text = text[..text.floor_char_boundary(REACH)].to_ascii_lowercase();
+        nouns.iter().any(|noun| text.contains(noun))
+    };
+    let (line, (before, after)) = (file.line_of(span.start), around(&file.text, span));
+    let above = (0..line).rev().map(|line| file.line(line).trim()).take_while(|text| !text.is_empty());
+    match form {
+        Form::Function => {
+            let decoration = above.take(LONGEST_DECORATION).take_while(|text| !text.ends_with(['}', ';']));
+            [before.trim()].into_iter().chain(decoration).any(|text| {
+                ["@", "[", "#["].iter().any(|start| text.starts_with(start))
+                    && names_it(text.split('(').next().unwrap_or(text))
+            })
+        }
+        Form::Key | Form::Identifier => {
+            names_it(before) || names_it(after) || (before.trim().is_empty() && above.take(1).any(names_it))
+        }
+        _ => {
+            names_it(before)
+                || above.take(2).filter(|text| text.ends_with(['(', '{', ')']) && !is_comment(text)).any(names_it)
+        }
+    }
+}

@@ -1,0 +1,354 @@
+//! From a pointer into a schema to the line that declares the parameter.
+//!
+//! A parameter is looked for in the definition itself, and then in the types and constants that
+//! the definition names. The handler's body uses the same names without declaring them, so a match
+//! there counts only if the parameter's description stands beside it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::Value;
+
+use super::declarations::{Declaration, Declarations, Declared, sounds_like_schema};
+use super::definition::Definition;
+use super::file::{SourceFile, Span, Stretch};
+use super::layout::{self, Kind};
+use super::letters::{folded, holds};
+use super::member::{self, Member, Members};
+use super::mention::first_word;
+use super::role;
+use super::scan::PROBE;
+use crate::schema::pointer_steps;
+
+/// How many declarations are followed one after the other, and how many in all.
+const MOST_HOPS: usize = 3;
+const MOST_SCOPES: usize = 40;
+
+/// A step of a pointer that has a line of its own in the source.
+pub(super) enum Step<'a> {
+    /// `siblings` maps the names of all parameters on this level to their schemas.
+    Property {
+        name: String,
+        description: &'a str,
+        siblings: &'a Value,
+    },
+    Definition {
+        name: String,
+    },
+}
+
+/// The named steps of `pointer`, as far as they exist in `entry`.
+pub(super) fn steps<'a>(entry: &'a Value, pointer: &str) -> Vec<Step<'a>> {
+    let (mut steps, mut value, mut holder) = (Vec::new(), entry, String::new());
+    for key in pointer_steps(pointer) {
+        let Some(inner) = value.get(&key).or_else(|| value.get(key.parse::<usize>().ok()?)) else { break };
+        let description = inner["description"].as_str().unwrap_or_default();
+        holder = match holder.as_str() {
+            "properties" => {
+                steps.push(Step::Property { name: key, description, siblings: value });
+                String::new()
+            }
+            "$defs" | "definitions" => {
+                steps.push(Step::Definition { name: key });
+                String::new()
+            }
+            "arguments" => {
+                let name = inner["name"].as_str().unwrap_or_default().to_owned();
+                steps.push(Step::Property { name, description, siblings: value });
+                break;
+            }
+            _ => key,
+        };
+        value = inner;
+    }
+    steps
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reading {
+    /// Everything in it declares.
+    Schema,
+    /// A list of parameters.
+    Signature,
+    /// Code that runs.
+    Body,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Scope {
+    file: usize,
+    span: Span,
+    reading: Reading,
+}
+
+/// Finds parameters, and remembers what it has read: most findings of a tool share their scopes.
+pub(super) struct Parameters<'a> {
+    files: &'a [SourceFile],
+    declarations: Declarations<'a>,
+    members: Mutex<HashMap<Scope, Arc<Members>>>,
+    references: Mutex<HashMap<Scope, Arc<Vec<Scope>>>>,
+}
+
+fn remembered<T>(memory: &Mutex<HashMap<Scope, Arc<T>>>, scope: &Scope, work: impl FnOnce() -> T) -> Arc<T> {
+    let lock = || memory.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = lock().get(scope).cloned();
+    known.unwrap_or_else(|| {
+        let result = Arc::new(work());
+        lock().insert(scope.clone(), result.clone());
+        result
+    })
+}
+
+impl<'a> Parameters<'a> {
+    pub(super) fn new(files: &'a [SourceFile]) -> Self {
+        Self { files, declarations: Declarations::new(files), members: Mutex::default(), references: Mutex::default() }
+    }
+
+    /// The innermost of `steps` that is surely found. `extent` is the whole of `definition`.
+    pub(super) fn find(
+        &self,
+        definition: &Definition,
+        extent: &Span,
+        is_output: bool,
+        steps: &[Step],
+    ) -> Option<Stretch> {
+        let mut scopes = self.scopes_of(definition, extent, is_output);
+        let mut found: Option<Stretch> = None;
+        for step in steps {
+            let taken = found.as_ref().unwrap_or(&definition.anchor);
+            match step {
+                Step::Property { name, description, siblings } => {
+                    let Some((scope, member)) = self.member(&scopes, name, description, siblings, taken) else { break };
+                    scopes = vec![self.scope_of_member(&scope, &member)];
+                    found = Some(Stretch { file: scope.file, span: member.span });
+                }
+                Step::Definition { name } => {
+                    let (file, offset) = (definition.anchor.file, definition.anchor.span.start);
+                    let Some(declaration) = self.declarations.find(name, file, offset) else { break };
+                    scopes = self.scopes_of_declaration(declaration);
+                    found = Some(declaration.name.clone());
+                }
+            }
+        }
+        found
+    }
+
+    /// The line on which the definition sets `key`, such as `readOnlyHint`, if it does so once.
+    pub(super) fn field(&self, definition: &Definition, extent: &Span, key: &str) -> Option<Stretch> {
+        let (index, key) = (definition.anchor.file, folded(key));
+        let file = &self.files[index];
+        let head = extent.start..self.head_end(definition, extent);
+        let mut found = layout::tokens(&file.text, head).filter(|token| {
+            file.text[token.span.end..].trim_start_matches(['"', '\'', ' ']).starts_with([':', '=', '('])
+                && folded(&file.text[token.span.clone()]) == key
+        });
+        found.next().filter(|_| found.next().is_none()).map(|token| Stretch { file: index, span: token.span })
+    }
+
+    /// Where the handler's body starts. Its first line still belongs to the head, for its types.
+    fn head_end(&self, definition: &Definition, extent: &Span) -> usize {
+        let file = &self.files[definition.anchor.file];
+        let end_of_line =
+            |offset: usize| file.span_of(file.line_of(offset)..file.line_of(offset) + 1).end.min(extent.end);
+        if let Some(signature) = &definition.signature {
+            return end_of_line(signature.end).max(extent.start);
+        }
+        let starts_handler = |token: &layout::Token| {
+            let (word, rest) = (&file.text[token.span.clone()], &file.text[token.span.start..]);
+            let is_arrow = (rest.starts_with("=>") || rest.starts_with("->")) && token.depth <= 1;
+            token.span.start > definition.anchor.span.end
+                && (is_arrow
+                    || (token.kind == Kind::Word
+                        && matches!(word, "async" | "func" | "function" | "def" | "lambda")
+                        && !rest[word.len()..].starts_with(':')))
+        };
+        layout::tokens(&file.text, extent.clone())
+            .find(starts_handler)
+            .map_or(extent.end, |token| end_of_line(token.span.start))
+    }
+
+    fn scopes_of(&self, definition: &Definition, extent: &Span, is_output: bool) -> Vec<Scope> {
+        let (index, head_end) = (definition.anchor.file, self.head_end(definition, extent));
+        let file = &self.files[index];
+        let scope = |span: Span, reading| Scope { file: index, span, reading };
+        let names_output = |token: &layout::Token| {
+            token.span.len() < 16
+                && matches!(&folded(&file.text[token.span.clone()])[..], b"outputschema" | b"responses")
+        };
+        let output = layout::tokens(&file.text, extent.start..head_end).find(names_output).map(|token| {
+            let start = token.span.start - usize::from(token.kind == Kind::Text);
+            start..layout::block(file, file.line_of(start)).end.min(head_end)
+        });
+        let scopes = match (&definition.signature, output) {
+            (_, Some(output)) if is_output => vec![scope(output, Reading::Schema)],
+            (Some(signature), None) if is_output => {
+                let line = file.span_of(file.line_of(signature.start)..file.line_of(signature.start) + 1);
+                vec![
+                    scope(line.start..signature.start, Reading::Schema),
+                    scope(signature.end..head_end, Reading::Schema),
+                ]
+            }
+            (None, None) if is_output => Vec::new(),
+            (Some(signature), _) => {
+                let decoration = extent.start..file.span_of(0..file.line_of(signature.start)).end;
+                vec![
+                    scope(signature.clone(), Reading::Signature),
+                    scope(decoration, Reading::Schema),
+                    scope(head_end..extent.end, Reading::Body),
+                ]
+            }
+            (None, output) => {
+                let output = output.unwrap_or(head_end..head_end);
+                let heads = [extent.start..output.start, output.end..head_end].map(|span| scope(span, Reading::Schema));
+                heads.into_iter().chain([scope(head_end..extent.end, Reading::Body)]).collect()
+            }
+        };
+        scopes.into_iter().filter(|scope| !scope.span.is_empty()).collect()
+    }
+
+    fn scopes_of_declaration(&self, declaration: &Declaration) -> Vec<Scope> {
+        let Stretch { file: index, span: name } = &declaration.name;
+        let file = &self.files[*index];
+        let block = layout::block(file, file.line_of(name.start));
+        let scope = |span: Span, reading| Scope { file: *index, span, reading };
+        let after_name =
+            file.text.ceil_char_boundary(name.end + usize::from(file.text[name.end..].starts_with(['"', '\''])));
+        let runs = declaration.kind == Declared::Function || file.line(file.line_of(name.start)).contains("=>");
+        match layout::signature(file, name.end).filter(|_| runs && !sounds_like_schema(&file.text[name.clone()])) {
+            Some(signature) => vec![
+                scope(signature.end..block.end.max(signature.end), Reading::Body),
+                scope(signature, Reading::Signature),
+            ],
+            None => vec![scope(after_name..block.end, Reading::Schema)],
+        }
+    }
+
+    /// The text that says what `member` holds.
+    fn scope_of_member(&self, scope: &Scope, member: &Member) -> Scope {
+        let file = &self.files[scope.file];
+        let block = layout::block(file, file.line_of(member.span.start));
+        let mut span = block.start.max(scope.span.start)..block.end.min(scope.span.end);
+        // Its siblings may share its lines.
+        for comma in layout::tokens(&file.text, scope.span.clone()).filter(|token| token.kind == Kind::Symbol(b',')) {
+            let is_argument = file.text[..member.span.start].ends_with("(\"");
+            if comma.depth != member.nesting.0 - i32::from(is_argument) || comma.span.end <= span.start {
+                continue;
+            } else if comma.span.end > member.span.start {
+                span.end = span.end.min(comma.span.start);
+                break;
+            }
+            span.start = comma.span.end;
+        }
+        Scope { file: scope.file, span, reading: Reading::Schema }
+    }
+
+    /// The declarations that `scope` names.
+    fn references(&self, scope: &Scope) -> Arc<Vec<Scope>> {
+        remembered(&self.references, scope, || {
+            let file = &self.files[scope.file];
+            let is_data = role::is_data(&file.path);
+            let mut seen = HashSet::new();
+            let named = layout::tokens(&file.text, scope.span.clone()).filter_map(|token| {
+                let text = &file.text[token.span.clone()];
+                let is_key =
+                    file.text[token.span.end..].starts_with(':') && !file.text[token.span.end..].starts_with("::");
+                match token.kind {
+                    Kind::Text if text.starts_with("#/") => text.rsplit('/').next(),
+                    Kind::Text if !is_data && text == first_word(text) && text.starts_with(char::is_uppercase) => {
+                        Some(text)
+                    }
+                    Kind::Word if !is_data && !is_key => Some(text),
+                    _ => None,
+                }
+                .filter(|name| seen.insert(*name))
+                .and_then(|name| self.declarations.find(name, scope.file, token.span.start))
+            });
+            let is_inside = |name: &Stretch| name.file == scope.file && scope.span.contains(&name.span.start);
+            named
+                .filter(|declaration| !is_inside(&declaration.name))
+                .take(MOST_SCOPES)
+                .flat_map(|declaration| self.scopes_of_declaration(declaration))
+                .collect()
+        })
+    }
+
+    fn members(&self, scope: &Scope) -> Arc<Members> {
+        let read = if scope.reading == Reading::Signature { member::of_signature } else { member::declared };
+        remembered(&self.members, scope, || read(&self.files[scope.file], &scope.span))
+    }
+
+    /// The declaration of `name` in `scopes` or in what they name, which is not the one at `taken`.
+    fn member(
+        &self,
+        scopes: &[Scope],
+        name: &str,
+        description: &str,
+        siblings: &Value,
+        taken: &Stretch,
+    ) -> Option<(Scope, Member)> {
+        let (name, description) = (folded(name), folded(description));
+        let probe = &description[..description.len().min(PROBE)];
+        let siblings: Vec<Vec<u8>> = siblings
+            .as_object()
+            .into_iter()
+            .flat_map(|all| all.keys())
+            .take(MOST_SCOPES)
+            .map(|key| folded(key))
+            .collect();
+        let mut best: Option<(usize, Scope, Member)> = None;
+        let (mut level, mut seen) = (scopes.to_vec(), scopes.iter().cloned().collect::<HashSet<_>>());
+        for hops in 0..=MOST_HOPS {
+            for scope in &level {
+                let (file, members) = (&self.files[scope.file], self.members(scope));
+                let found = members
+                    .get(&name)
+                    .into_iter()
+                    .flatten()
+                    .filter(|member| scope.file != taken.file || member.span != taken.span);
+                let is_described = |member: &&Member| !probe.is_empty() && stands_beside(file, member, probe);
+                let is_own_signature = hops == 0 && scope.reading == Reading::Signature;
+                if let Some(sure) = found
+                    .clone()
+                    .filter(|member| is_own_signature || is_described(member))
+                    .min_by_key(|member| member.nesting)
+                {
+                    return Some((scope.clone(), sure.clone()));
+                }
+                // Without a description to go by, the scope that declares most of the siblings is the schema.
+                let company = siblings.iter().filter(|sibling| members.contains_key(*sibling)).count();
+                let is_plausible = scope.reading != Reading::Body && (hops <= 1 || 2 * company > siblings.len());
+                let outermost = found.min_by_key(|member| member.nesting).filter(|_| is_plausible);
+                if let Some(member) = outermost.filter(|_| best.as_ref().is_none_or(|(most, ..)| company > *most)) {
+                    best = Some((company, scope.clone(), member.clone()));
+                }
+            }
+            if hops == MOST_HOPS
+                || (probe.is_empty() && best.as_ref().is_some_and(|(company, ..)| *company == siblings.len()))
+            {
+                break;
+            }
+            let named = level
+                .iter()
+                .filter(|scope| scope.reading != Reading::Body)
+                .flat_map(|scope| self.references(scope).to_vec());
+            level = named.filter(|scope| seen.insert(scope.clone())).take(MOST_SCOPES).collect();
+        }
+        best.map(|(_, scope, member)| (scope, member))
+    }
+}
+
+/// Whether the description that starts with `probe` is written in the member's lines or just above.
+fn stands_beside(file: &SourceFile, member: &Member, probe: &[u8]) -> bool {
+    const LINES_ABOVE: usize = 6;
+    const REACH: usize = 1500;
+    let line = file.line_of(member.span.start);
+    let annotates =
+        |line: &usize| ["/", "*", "#", "[", "@"].iter().any(|start| file.line(*line).trim_start().starts_with(start));
+    let first = (line.saturating_sub(LINES_ABOVE)..line).rev().take_while(annotates).last().unwrap_or(line);
+    // A member that is an object with a `name` has its description in a sibling line.
+    let is_labelled = file.text[member.span.end..].trim_start_matches(['"', '\'']).starts_with([',', '\n']);
+    let end = if is_labelled { file.span_of(line..line + LINES_ABOVE).end } else { layout::block(file, line).end };
+    let start =
+        file.span_of(first..line + 1).start.max(file.text.ceil_char_boundary(member.span.start.saturating_sub(REACH)));
+    holds(&file.text[start..end.min(file.text.floor_char_boundary(member.span.end + REACH))], probe)
+}

@@ -1,0 +1,213 @@
+//! The one pass over the source, for every name and description at once.
+
+use std::collections::HashMap;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::file::{SourceFile, Span};
+use super::letters::{Letters, folded};
+use super::mention::{self, Form};
+use crate::record::SubjectKind;
+
+/// The letters of a phrase that are searched for. A match is then extended as far as it goes.
+pub(super) const PROBE: usize = 30;
+const SHORTEST_PHRASE: usize = 10;
+const MOST_PHRASES: usize = 6;
+const LONGEST_DESCRIPTION: usize = 4000;
+const LONGEST_NAME: usize = 300;
+/// A probe that more entries share tells nothing about any one of them.
+const MOST_SHARERS: usize = 8;
+const MOST_HITS_IN_A_FILE: usize = 48;
+/// Up to this many bytes of probes, the fastest automaton stays within some tens of megabytes.
+const LARGEST_DENSE_AUTOMATON: usize = 120_000;
+
+/// The server or one of its entries, as far as it can be searched for.
+pub(super) struct Wanted<'a> {
+    pub kind: SubjectKind,
+    pub json: &'a Value,
+    pub name: &'a str,
+    pub description: Vec<u8>,
+    /// Where the phrases of `description` start.
+    phrases: Vec<usize>,
+}
+
+impl<'a> Wanted<'a> {
+    pub(super) fn new(kind: SubjectKind, json: &'a Value) -> Self {
+        let (name, description) = match kind {
+            SubjectKind::Server => (&json["serverInfo"]["name"], &json["instructions"]),
+            _ => (&json["name"], &json["description"]),
+        };
+        let text = description.as_str().unwrap_or_default();
+        let (mut description, mut phrases) = (Vec::new(), Vec::new());
+        // A generator may put its own words before and after those of the source.
+        for phrase in text[..text.floor_char_boundary(LONGEST_DESCRIPTION)].split(['\n', '|', '.', ':', ']', '。']) {
+            let letters = folded(phrase);
+            if phrases.len() < MOST_PHRASES
+                && (letters.len() >= SHORTEST_PHRASE || (description.is_empty() && !letters.is_empty()))
+            {
+                phrases.push(description.len());
+            }
+            description.extend(letters);
+        }
+        Self { kind, json, name: name.as_str().unwrap_or_default(), description, phrases }
+    }
+
+    /// The name and the address as the source may write them, each with whether it is whole.
+    fn spellings(&self) -> Vec<(&'a str, bool)> {
+        let addresses = [&self.json["uri"], &self.json["uriTemplate"]].into_iter().filter_map(Value::as_str);
+        let mut spellings: Vec<_> = addresses.chain([self.name]).map(|whole| (whole, true)).collect();
+        if self.kind != SubjectKind::Server {
+            let after_prefixes = self.name.match_indices(['_', '-', '.', '/', ':']).map(|(at, _)| &self.name[at + 1..]);
+            spellings.extend(
+                after_prefixes
+                    .filter(|rest| rest.len() >= 3 && rest.starts_with(char::is_alphabetic))
+                    .take(2)
+                    .map(|rest| (rest, false)),
+            );
+        }
+        spellings.retain(|(text, _)| text.len() <= LONGEST_NAME);
+        spellings
+    }
+}
+
+/// A place where a name is written as a definition could write it.
+#[derive(Clone)]
+pub(super) struct NameHit {
+    pub file: usize,
+    pub span: Span,
+    pub form: Form,
+    /// `false` if a prefix had to be left out.
+    pub whole: bool,
+    /// Whether it is spelt letter for letter as on the wire.
+    pub exact: bool,
+}
+
+/// A stretch of a description.
+#[derive(Clone)]
+pub(super) struct TextHit {
+    pub file: usize,
+    pub span: Span,
+    /// Which of the description's letters it is.
+    pub letters: Span,
+}
+
+/// What was found of one entry, in the order of the files and of their text.
+#[derive(Default, Clone)]
+pub(super) struct Hits {
+    pub names: Vec<NameHit>,
+    pub texts: Vec<TextHit>,
+}
+
+enum Purpose<'a> {
+    Name { spelling: &'a str, whole: bool },
+    Phrase { start: usize },
+}
+
+enum Hit {
+    Name(NameHit),
+    Text(TextHit),
+}
+
+/// For each probe, the entries that it stands for.
+type Probes<'a> = Vec<(Vec<u8>, Vec<(usize, Purpose<'a>)>)>;
+
+fn probes<'a>(wanted: &[Wanted<'a>]) -> Probes<'a> {
+    let mut names: HashMap<Vec<u8>, Vec<(usize, Purpose)>> = HashMap::new();
+    let mut phrases: HashMap<&[u8], Vec<(usize, Purpose)>> = HashMap::new();
+    for (index, entry) in wanted.iter().enumerate() {
+        for (spelling, whole) in entry.spellings() {
+            names.entry(folded(spelling)).or_default().push((index, Purpose::Name { spelling, whole }));
+        }
+        let ends = entry.phrases.iter().copied().skip(1).chain([entry.description.len()]);
+        for (start, end) in entry.phrases.iter().copied().zip(ends) {
+            let end = end.clamp(start + SHORTEST_PHRASE, start + PROBE).min(entry.description.len());
+            phrases.entry(&entry.description[start..end]).or_default().push((index, Purpose::Phrase { start }));
+        }
+    }
+    // Descriptions that all start alike are told apart by their whole text.
+    let crowded: Vec<_> =
+        phrases.extract_if(|_, users| users.len() > MOST_SHARERS).flat_map(|(_, users)| users).collect();
+    for (index, purpose) in crowded.into_iter().filter(|(_, purpose)| matches!(purpose, Purpose::Phrase { start: 0 })) {
+        let description = &wanted[index].description;
+        phrases.entry(&description[..description.len().min(8 * PROBE)]).or_default().push((index, purpose));
+    }
+    for users in names.values_mut().filter(|users| users.len() > MOST_SHARERS) {
+        users.retain(|(_, purpose)| matches!(purpose, Purpose::Name { whole: true, .. }));
+        users.truncate(MOST_SHARERS);
+    }
+    phrases.retain(|probe, users| probe.len() >= 4 && users.len() <= MOST_SHARERS);
+    let phrases = phrases.into_iter().map(|(probe, users)| (probe.to_vec(), users));
+    let mut probes: Probes =
+        names.into_iter().chain(phrases).filter(|(probe, users)| !probe.is_empty() && !users.is_empty()).collect();
+    probes.sort_by(|a, b| a.0.cmp(&b.0));
+    probes
+}
+
+/// The hits of each of `wanted`.
+pub(super) fn scan(files: &[SourceFile], wanted: &[Wanted]) -> Vec<Hits> {
+    let mut all = vec![Hits::default(); wanted.len()];
+    if files.is_empty() {
+        return all;
+    }
+    let probes = probes(wanted);
+    let is_small = probes.iter().map(|(probe, _)| probe.len()).sum::<usize>() <= LARGEST_DENSE_AUTOMATON;
+    let is_worth_it = files.iter().map(|file| file.text.len()).sum::<usize>() > 100 * LARGEST_DENSE_AUTOMATON;
+    let kind = if is_small && is_worth_it { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
+    let Ok(finder) = AhoCorasick::builder().kind(Some(kind)).build(probes.iter().map(|(probe, _)| probe)) else {
+        return all;
+    };
+    let in_file = |letters: &mut Letters, (index, file): (usize, &SourceFile)| {
+        letters.fold(&file.text);
+        let (mut hits, mut counts) = (Vec::new(), HashMap::<usize, usize>::new());
+        for found in finder.find_overlapping_iter(letters.bytes()) {
+            for (entry, purpose) in &probes[found.pattern()].1 {
+                let hit = match *purpose {
+                    Purpose::Name { spelling, whole } => {
+                        name_hit(index, file, letters.origin(&file.text, found.range()), spelling, whole)
+                    }
+                    Purpose::Phrase { start } => {
+                        Some(text_hit(index, file, letters, found.start(), &wanted[*entry].description, start))
+                    }
+                };
+                let Some(hit) = hit else { continue };
+                let count = counts.entry(found.pattern().as_usize() * wanted.len() + entry).or_default();
+                *count += 1;
+                hits.extend((*count <= MOST_HITS_IN_A_FILE).then_some((*entry, hit)));
+            }
+        }
+        hits
+    };
+    let by_file: Vec<_> = files.par_iter().enumerate().map_init(Letters::default, in_file).collect();
+    for (entry, hit) in by_file.into_iter().flatten() {
+        match hit {
+            Hit::Name(hit) => all[entry].names.push(hit),
+            Hit::Text(hit) => all[entry].texts.push(hit),
+        }
+    }
+    for hits in &mut all {
+        hits.names.sort_by_key(|hit| (hit.file, hit.span.start, !hit.whole));
+        hits.texts.sort_by_key(|hit| (hit.file, hit.span.start, hit.letters.start));
+    }
+    all
+}
+
+fn name_hit(index: usize, file: &SourceFile, span: Span, spelling: &str, whole: bool) -> Option<Hit> {
+    let form = mention::form_of(&file.text, &span)?;
+    let written = &file.text[span.clone()];
+    let is_one_name = written
+        .chars()
+        .all(|character| mention::is_word(character) || character == '-' || spelling.contains(character));
+    let exact = written == spelling.trim_matches(|character: char| !character.is_alphanumeric());
+    is_one_name.then_some(Hit::Name(NameHit { file: index, span, form, whole, exact }))
+}
+
+fn text_hit(index: usize, file: &SourceFile, letters: &Letters, at: usize, description: &[u8], start: usize) -> Hit {
+    let length = letters.bytes()[at..].iter().zip(&description[start..]).take_while(|(a, b)| a == b).count();
+    Hit::Text(TextHit {
+        file: index,
+        span: letters.origin(&file.text, at..at + length),
+        letters: start..start + length,
+    })
+}
