@@ -112,8 +112,10 @@ fn catalog(interview: &Interview) -> Map<String, Value> {
     let mut catalog = Map::new();
     if let Some(result) = interview.initialize_result.as_object() {
         let kept = ["protocolVersion", "serverInfo", "capabilities", "instructions"];
-        let mut result: Map<String, Value> =
-            kept.into_iter().filter_map(|key| Some((key.to_owned(), canonical(result.get(key)?, Meaning::Data)))).collect();
+        let mut result: Map<String, Value> = kept
+            .into_iter()
+            .filter_map(|key| Some((key.to_owned(), canonical(result.get(key)?, Meaning::Data))))
+            .collect();
         if let Some(Value::Object(info)) = result.get_mut("serverInfo") {
             info.retain(|key, _| key == "name");
         }

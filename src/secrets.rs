@@ -24,6 +24,13 @@ struct Known {
     finder: Option<AhoCorasick>,
 }
 
+impl Known {
+    fn index(&mut self) {
+        let finder = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&self.spellings).ok();
+        self.finder = if self.spellings.is_empty() { None } else { finder() };
+    }
+}
+
 impl std::fmt::Debug for Secrets {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("Secrets")
@@ -56,7 +63,16 @@ impl Secrets {
                 known.spellings.push(spelling.to_owned());
             }
         }
-        known.finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&known.spellings).ok();
+        known.index();
+    }
+
+    /// Forgets the values that are plain words and part of these names, such as a header's value
+    /// `pull_requests` that chooses a set of tools. Scrubbing them would invent faults in the names.
+    pub(crate) fn forget_words_of<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) {
+        let is_words = |text: &str| text.len() < 24 && text.chars().all(|c| c.is_ascii_lowercase() || "_-".contains(c));
+        let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        known.spellings.retain(|spelling| !(is_words(spelling) && names.clone().any(|name| name.contains(spelling))));
+        known.index();
     }
 
     /// Adds the value of a variable or a flag if its name looks secret, and the password of a URL.

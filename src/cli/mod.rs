@@ -1,1 +1,153 @@
-//! The command line.
+//! The command line: its grammar, its subcommands and its exit code.
+
+mod action;
+mod config;
+mod flags;
+mod logging;
+mod server;
+mod settings;
+mod signals;
+mod values;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub(crate) use flags::Flags;
+pub(crate) use settings::Request;
+pub(crate) use values::Seconds;
+
+use crate::report::{self, console};
+use crate::run::{self, Finished};
+use crate::secrets::Secrets;
+use crate::{Error, demo, init, rules};
+
+const NAME: &str = env!("CARGO_PKG_NAME");
+
+const AFTER_HELP: &str = "\
+Examples:
+  mcp-interviewer --demo
+  mcp-interviewer \"node build/index.js\"
+  mcp-interviewer --sarif mcp.sarif --fail-on warning https://example.com/mcp
+
+Exit codes: 0 passed, 1 findings reached the threshold, 2 wrong usage or input, 3 could not finish.";
+
+/// Interviews an MCP server, checks it against the protocol and what providers and clients refuse,
+/// and reports for CI
+#[derive(Parser)]
+#[command(name = NAME, version, args_override_self = true, after_help = AFTER_HELP, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what changed between two saved catalogs, records or baselines
+    Diff { old: PathBuf, new: PathBuf },
+    /// List the rules
+    Rules,
+    /// Say what a rule checks, why, and how to mend its findings
+    Explain {
+        /// An id, a code or a group
+        rule: String,
+    },
+    /// Write a first mcp-interviewer.toml and workflow for this repository
+    Init,
+    /// Print completions for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// The server behind --demo
+    #[command(name = demo::SUBCOMMAND, hide = true)]
+    DemoServer,
+    /// The GitHub Action: flags from its inputs, results to its outputs
+    #[command(hide = true)]
+    Action,
+}
+
+impl Request {
+    /// From a command line without the program's name.
+    pub(crate) fn parse(args: impl IntoIterator<Item = OsString>) -> Result<Self, Error> {
+        let cli = Cli::try_parse_from([NAME.into()].into_iter().chain(args));
+        let cli = cli.map_err(|error| Error::usage(error.to_string().trim_start_matches("error: ").trim_end()))?;
+        match cli.command {
+            None => Ok(Self { flags: cli.flags, ..Self::default() }),
+            Some(Command::Diff { old, new }) => Ok(Self { flags: cli.flags, diff: Some((old, new)), model: None }),
+            Some(_) => Err(Error::usage("of the subcommands, only `diff` makes a record")),
+        }
+    }
+}
+
+/// The whole program. It takes over signals and logging, so it is for the binary alone.
+#[doc(hidden)]
+pub fn main() -> u8 {
+    let secrets = Secrets::from_environment();
+    let args: Vec<OsString> = std::env::args_os().collect();
+    // The parser quotes a word that it refuses, and that word may be a secret.
+    secrets.add_command(&args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect::<Vec<_>>());
+    let outcome = match Cli::try_parse_from(args) {
+        Ok(cli) => dispatch(cli, &secrets),
+        Err(help) if !help.use_stderr() => help.print().or_else(console::unless_reader_left).map(|()| 0),
+        Err(error) => Err(Error::usage(error.to_string().trim_start_matches("error: ").trim_end())),
+    };
+    outcome.unwrap_or_else(|error| {
+        report::print_error(&error, &secrets);
+        error.exit_code()
+    })
+}
+
+fn dispatch(cli: Cli, secrets: &Secrets) -> Result<u8, Error> {
+    let interview = |request| interview(request, secrets).map(|finished| finished.exit_code);
+    let text = match cli.command {
+        None => return interview(Request { flags: cli.flags, ..Request::default() }),
+        Some(Command::Diff { old, new }) => {
+            return interview(Request { flags: cli.flags, diff: Some((old, new)), model: None });
+        }
+        Some(Command::DemoServer) => return block_on(demo::serve())?.map(|()| 0),
+        Some(Command::Action) => return run_action(secrets),
+        Some(Command::Rules) => rules::listing(),
+        Some(Command::Explain { rule }) => {
+            let rules = rules::select(&rule).map_err(Error::Usage)?;
+            rules.iter().map(|rule| rule.help_text()).collect::<Vec<_>>().join("\n\n")
+        }
+        Some(Command::Init) => init::run(Path::new("."))?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
+            String::from_utf8_lossy(&script).into_owned()
+        }
+    };
+    console::print(&format!("{}\n", text.trim_end())).map(|()| 0)
+}
+
+fn run_action(secrets: &Secrets) -> Result<u8, Error> {
+    let finished = action::arguments(|name| std::env::var(name).ok()).and_then(|words| {
+        secrets.add_command(&words);
+        interview(Request::parse(words.into_iter().map(OsString::from))?, secrets)
+    });
+    match &finished {
+        Ok(finished) => action::write_outputs(Some(&finished.record), &finished.written)?,
+        Err(_) => action::write_outputs(None, &report::Written::default())?,
+    }
+    finished.map(|finished| finished.exit_code)
+}
+
+fn interview(request: Request, secrets: &Secrets) -> Result<Finished, Error> {
+    let settings = request.settings(secrets)?;
+    logging::start(settings.log_level, secrets);
+    block_on(async { signals::interruptible(run::execute(&settings)).await })?
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Error> {
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Error::incomplete(format!("could not start threads: {error}")))?;
+    let done = runtime.block_on(work);
+    // A name lookup or a read of stdin that is still blocked must not hold up the exit.
+    runtime.shutdown_background();
+    Ok(done)
+}

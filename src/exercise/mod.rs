@@ -2,18 +2,18 @@
 
 mod calls;
 mod examine;
-// Needs `connect::Session` and `progress`: mod exchange;
+mod exchange;
 mod expect;
 mod generate;
 mod keep;
 mod plan;
-// Needs `connect::Session` and `progress`: mod run;
+mod run;
 mod safety;
 mod summary;
 
 pub(crate) use calls::{Call, Ending};
 pub(crate) use generate::generate;
 pub(crate) use plan::{Plan, PlannedStep};
-// Needs `connect::Session` and `progress`: pub(crate) use run::run;
+pub(crate) use run::run;
 pub(crate) use safety::Safety;
 pub(crate) use summary::{TestCase, call_statistics};

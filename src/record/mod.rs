@@ -35,9 +35,14 @@ pub struct Record {
     /// The outcome, and the findings counted by severity.
     pub verdict: Verdict,
     pub(crate) statistics: Statistics,
+    /// In the record of several servers, each one's result. That record holds no catalog.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) servers: Option<Vec<ServerSummary>>,
     /// Everything that was observed.
     #[serde(flatten)]
     pub interview: Interview,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) model_usage: Option<ModelUsage>,
     /// Where each tool is defined. Tools that were not found in the source are absent.
     pub(crate) tool_locations: BTreeMap<String, Location>,
     /// The findings that count, worst first.
@@ -57,6 +62,15 @@ pub struct Record {
     pub(crate) passed: Vec<String>,
     /// The rules that could not run, or not on everything. They never count as passed.
     pub(crate) not_run: Vec<NotRun>,
+}
+
+/// One server of several.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct ServerSummary {
+    pub name: String,
+    pub verdict: Verdict,
+    pub statistics: Statistics,
 }
 
 /// How a run ended.

@@ -1,0 +1,45 @@
+//! Reading `mcp-interviewer.toml`.
+
+use std::path::{Path, PathBuf};
+
+use super::flags::Flags;
+use crate::{Error, input, wording};
+
+const FILE_NAME: &str = "mcp-interviewer.toml";
+
+pub(super) struct Config {
+    pub path: PathBuf,
+    pub flags: Flags,
+    /// The line of each entry of `ignore`.
+    pub ignore_lines: Vec<usize>,
+}
+
+pub(super) fn load(flags: &Flags) -> Result<Option<Config>, Error> {
+    let found = || Some(PathBuf::from(FILE_NAME)).filter(|path| !flags.no_config && path.exists());
+    let Some(path) = flags.config.clone().or_else(found) else { return Ok(None) };
+    let text = input::read_text(&path, "configuration file")?;
+    let mut flags: Flags = toml::from_str(&text).map_err(|error| {
+        let line = input::line_at(&text, error.span().map_or(0, |span| span.start));
+        Error::usage(format!("{}:{line}: {}", path.display(), readable(error.message())))
+    })?;
+    flags.rebase(path.parent().unwrap_or(Path::new("")));
+    Ok(Some(Config { path, flags, ignore_lines: ignore_lines(&text) }))
+}
+
+/// Serde lists all fifty keys after an unknown one; the nearest is more use.
+fn readable(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match quoted.next().filter(|_| message.starts_with("unknown field")) {
+        Some(key) => wording::unknown("key", key, quoted),
+        None => message.trim().to_owned(),
+    }
+}
+
+fn ignore_lines(text: &str) -> Vec<usize> {
+    #[derive(serde::Deserialize)]
+    struct Spans {
+        ignore: Vec<toml::Spanned<serde::de::IgnoredAny>>,
+    }
+    let entries = toml::from_str::<Spans>(text).map(|spans| spans.ignore).unwrap_or_default();
+    entries.iter().map(|entry| input::line_at(text, entry.span().start)).collect()
+}

@@ -1,0 +1,302 @@
+//! Every setting, once: the same struct is the command's flags and the configuration file's keys.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::Deserialize;
+
+use super::values::{
+    self, Color, ConnectionType, FailOn, Format, IgnoreEntry, Level, LogLevel, Protocol, RuleName, Seconds,
+};
+use crate::policy::Growth;
+use crate::rules::Thresholds;
+
+/// The keys of `mcp-interviewer.toml`.
+#[derive(Args, Deserialize, Clone, Default)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "mcp-interviewer.toml"))]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(about = None, long_about = None)]
+pub(crate) struct Flags {
+    /// The server: a command in one string, or a URL
+    pub server: Option<String>,
+    /// The server: a command as words
+    #[arg(last = true, value_name = "WORDS")]
+    #[serde(skip)]
+    pub words: Vec<String>,
+    /// Check a saved catalog or record; - is stdin
+    #[arg(long, value_name = "FILE", help_heading = "Server")]
+    pub from: Option<PathBuf>,
+    /// Interview every server of a client's configuration, such as .mcp.json
+    #[arg(long, value_name = "FILE", help_heading = "Server")]
+    pub servers: Option<PathBuf>,
+    /// Interview a small built-in server
+    #[arg(long, help_heading = "Server")]
+    pub demo: bool,
+    /// Of --servers, interview only this one
+    #[arg(long, value_name = "NAME", help_heading = "Server")]
+    pub only: Vec<String>,
+    /// How many of --servers to interview at once [default: 4]
+    #[arg(long, value_name = "N", help_heading = "Server")]
+    pub jobs: Option<std::num::NonZeroUsize>,
+
+    /// The transport for a URL [default: auto]
+    #[arg(long, value_name = "TYPE", ignore_case = true, help_heading = "Connection")]
+    pub remote_connection_type: Option<ConnectionType>,
+    /// HTTP headers, as NAME=VALUE or "NAME: VALUE"
+    #[arg(long, value_name = "K=V", num_args = 1.., help_heading = "Connection")]
+    #[serde(deserialize_with = "values::pairs")]
+    #[cfg_attr(test, schemars(with = "values::Pairs"))]
+    pub headers: Vec<String>,
+    /// Seconds to wait for each request [default: 30]
+    #[arg(long, value_name = "SECS", help_heading = "Connection")]
+    pub timeout: Option<Seconds>,
+    /// Seconds that an event stream may be silent [default: 300]
+    #[arg(long, value_name = "SECS", help_heading = "Connection")]
+    pub sse_read_timeout: Option<Seconds>,
+    /// Seconds to wait for the server's first answer [default: 120]
+    #[arg(long, value_name = "SECS", help_heading = "Connection")]
+    pub startup_timeout: Option<Seconds>,
+    /// The protocol revision to speak, or to judge a saved catalog by [default: auto]
+    #[arg(long, value_name = "auto|VERSION", help_heading = "Connection")]
+    pub protocol: Option<Protocol>,
+    /// An environment variable for the server
+    #[arg(long, value_name = "K=V", help_heading = "Connection")]
+    #[serde(deserialize_with = "values::pairs")]
+    #[cfg_attr(test, schemars(with = "values::Pairs"))]
+    pub env: Vec<String>,
+    /// The server's working directory
+    #[arg(long, value_name = "DIR", help_heading = "Connection")]
+    pub cwd: Option<PathBuf>,
+    /// Launch an HTTP server, wait for the URL, and stop it afterwards
+    #[arg(long, value_name = "COMMAND", help_heading = "Connection")]
+    pub start: Option<String>,
+    /// Use OAuth client credentials; the secret is in MCP_INTERVIEWER_OAUTH_CLIENT_SECRET
+    #[arg(long, value_name = "ID", help_heading = "Connection")]
+    pub oauth_client_id: Option<String>,
+
+    /// Run only these rules: ids, codes or groups
+    #[arg(long, value_name = "RULE", num_args = 1.., help_heading = "Rules")]
+    #[serde(deserialize_with = "values::rule_names")]
+    pub constraints: Vec<String>,
+    /// Suppress the findings of a rule
+    #[arg(long, value_name = "RULE", value_delimiter = ',', global = true, help_heading = "Rules")]
+    pub ignore: Vec<IgnoreEntry>,
+    /// The providers and clients to check for; also `default` and `all`
+    #[arg(long, value_name = "NAME", help_heading = "Rules")]
+    #[serde(deserialize_with = "values::target_names")]
+    pub target: Vec<String>,
+    /// The configuration file [default: mcp-interviewer.toml, if there is one]
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Rules")]
+    #[serde(skip)]
+    pub config: Option<PathBuf>,
+    /// Read no configuration file
+    #[arg(long, conflicts_with = "config", global = true, help_heading = "Rules")]
+    #[serde(skip)]
+    pub no_config: bool,
+    /// A severity or `off` for each rule or group
+    #[arg(skip)]
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, Level>"))]
+    pub rules: BTreeMap<RuleName, Level>,
+    /// The numbers above which advisory rules speak up
+    #[arg(skip)]
+    pub thresholds: Option<Thresholds>,
+
+    /// The least severity that fails the run [default: error]
+    #[arg(long, value_name = "SEVERITY", ignore_case = true, global = true, help_heading = "Gate")]
+    pub fail_on: Option<FailOn>,
+    /// The same as --fail-on warning
+    #[arg(long, overrides_with = "fail_on", global = true, help_heading = "Gate")]
+    pub fail_on_warnings: bool,
+    /// Fail with more warnings than this
+    #[arg(long, value_name = "N", global = true, help_heading = "Gate")]
+    pub max_warnings: Option<usize>,
+    /// Fail when the tools cost more tokens than this
+    #[arg(long, value_name = "N", global = true, help_heading = "Gate")]
+    pub max_tokens: Option<usize>,
+    /// Fail when the token cost grew by more than this since the baseline: tokens, or as in "10%"
+    #[arg(skip)]
+    pub max_token_growth: Option<Growth>,
+
+    /// Call the tools that declare themselves read-only
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true, help_heading = "Tests")]
+    pub test: Option<bool>,
+    /// Call every tool, whatever it may change
+    #[arg(long, help_heading = "Tests")]
+    pub accept_risk: bool,
+    /// Also call the tools that match
+    #[arg(long, value_name = "GLOB", help_heading = "Tests")]
+    pub allow_tool: Vec<String>,
+    /// Never call the tools that match
+    #[arg(long, value_name = "GLOB", help_heading = "Tests")]
+    pub skip_tool: Vec<String>,
+    /// Run this YAML plan; implies --test
+    #[arg(long, value_name = "FILE", help_heading = "Tests")]
+    pub plan: Option<PathBuf>,
+    /// Write the plan as YAML; without --test, nothing is called
+    #[arg(long, value_name = "FILE", help_heading = "Tests")]
+    pub save_plan: Option<PathBuf>,
+    /// The seed of generated arguments [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Tests")]
+    pub seed: Option<u64>,
+
+    /// The model that plans the test and judges
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    pub model: Option<String>,
+    /// Have the model judge the tools, and the test if there is one
+    #[arg(long, help_heading = "Model")]
+    pub judge: bool,
+    /// Have the model judge the tools
+    #[arg(long, help_heading = "Model")]
+    pub judge_tools: bool,
+    /// Have the model judge the test
+    #[arg(long, help_heading = "Model")]
+    pub judge_test: bool,
+    /// The model's API: openai or azure [default: openai]
+    #[arg(long, value_name = "CLIENT", help_heading = "Model")]
+    pub client: Option<String>,
+    /// Settings of the model's client, such as base_url=URL
+    #[arg(long, value_name = "K=V", num_args = 1.., help_heading = "Model")]
+    #[serde(deserialize_with = "values::pairs")]
+    #[cfg_attr(test, schemars(with = "values::Pairs"))]
+    pub client_kwargs: Vec<String>,
+    /// A program that stands for the model: the request on its stdin, the response on its stdout
+    #[arg(long, value_name = "COMMAND", help_heading = "Model")]
+    pub client_command: Option<String>,
+
+    /// Gate only on findings that are new since this file, and on breaking changes
+    #[arg(long, value_name = "FILE", help_heading = "Change")]
+    pub baseline: Option<PathBuf>,
+    /// Write the --baseline file, accepting the catalog and its findings
+    #[arg(long, help_heading = "Change")]
+    #[serde(skip)]
+    pub update_baseline: bool,
+    /// Show the changes since the baseline as it is at this Git ref
+    #[arg(long, value_name = "GIT_REF", help_heading = "Change")]
+    pub compare_ref: Option<String>,
+
+    /// Where to look for the server's source [default: .]
+    #[arg(long, value_name = "DIR", global = true, help_heading = "Source")]
+    pub source: Vec<PathBuf>,
+    /// Search no source
+    #[arg(long, global = true, help_heading = "Source")]
+    pub no_source: bool,
+    /// The file that defines a tool, for each tool that the search does not find
+    #[arg(skip)]
+    pub locations: BTreeMap<String, PathBuf>,
+
+    /// The folder for mcp-interview.md and mcp-interview.json [default: .]
+    #[arg(short, long, value_name = "DIR", global = true, help_heading = "Output")]
+    pub out_dir: Option<PathBuf>,
+    /// The sections of mcp-interview.md, in order: II SI CAP TS TCS FT CV T R RT P
+    #[arg(long, value_name = "CODE", num_args = 1.., global = true, help_heading = "Output")]
+    #[serde(deserialize_with = "values::section_names")]
+    pub reports: Vec<String>,
+    /// Fold nothing in mcp-interview.md
+    #[arg(long, global = true, help_heading = "Output")]
+    pub no_collapse: bool,
+    /// Write SARIF 2.1.0
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Output")]
+    pub sarif: Option<PathBuf>,
+    /// Tells this server's alerts and comment from another's [default: the server's name]
+    #[arg(long, value_name = "NAME", global = true, help_heading = "Output")]
+    pub category: Option<String>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Output")]
+    pub junit: Option<PathBuf>,
+    /// Write a one-screen Markdown summary
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Output")]
+    pub summary: Option<PathBuf>,
+    /// Write a GitLab Code Quality report
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Output")]
+    pub gitlab: Option<PathBuf>,
+    /// What stdout gets [default: text, or github in GitHub Actions]
+    #[arg(long, ignore_case = true, global = true, help_heading = "Output")]
+    pub format: Option<Format>,
+    /// Keep the summary as a comment on the pull request
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true, global = true, help_heading = "Output")]
+    pub comment: Option<bool>,
+    /// When to colour the output [default: auto]
+    #[arg(long, value_name = "WHEN", ignore_case = true, global = true, help_heading = "Output")]
+    pub color: Option<Color>,
+    /// Show no progress, and only the findings that fail the run
+    #[arg(short, long, global = true, help_heading = "Output")]
+    pub quiet: bool,
+    /// What to log on stderr [default: warning]
+    #[arg(long, value_name = "LEVEL", ignore_case = true, global = true, help_heading = "Output")]
+    pub log_level: Option<LogLevel>,
+}
+
+/// The pattern names every field, so a new flag does not compile until it is listed.
+macro_rules! fill_unset {
+    ($flags:ident from $file:ident: $($field:ident)*) => {
+        let Flags { $($field,)* ignore, thresholds, words: _, config: _, no_config: _, update_baseline: _ } = $file;
+        $(if is_unset(&$flags.$field) { $flags.$field = $field; })*
+        $flags.ignore.extend(ignore);
+        $flags.thresholds = thresholds;
+    };
+}
+
+fn is_unset<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Flags {
+    pub(super) fn names_a_server(&self) -> bool {
+        self.server.is_some() || !self.words.is_empty() || self.from.is_some() || self.servers.is_some() || self.demo
+    }
+
+    /// Takes from the configuration file what the command line leaves unsaid.
+    pub(super) fn fill_from(&mut self, mut file: Self) {
+        if self.names_a_server() && file.names_a_server() {
+            // What the file says about reaching its own server, credentials too, is not for another.
+            if self.server != file.server || self.servers != file.servers {
+                (file.headers, file.env, file.only) = Default::default();
+                (file.start, file.oauth_client_id, file.cwd) = Default::default();
+            }
+            (file.server, file.from, file.servers, file.demo) = Default::default();
+        }
+        if self.from.is_some() || self.test == Some(false) {
+            (file.test, file.plan) = Default::default();
+        }
+        file.fail_on_warnings &= self.fail_on.is_none();
+        file.no_source &= self.source.is_empty();
+        fill_unset!(self from file:
+            server from servers demo only jobs remote_connection_type headers timeout sse_read_timeout startup_timeout
+            protocol env cwd start oauth_client_id constraints target rules fail_on fail_on_warnings max_warnings
+            max_tokens max_token_growth test accept_risk allow_tool skip_tool plan save_plan seed model judge judge_tools
+            judge_test client client_kwargs client_command baseline compare_ref source no_source locations out_dir
+            reports no_collapse sarif category junit summary gitlab format comment color quiet log_level
+        );
+    }
+
+    /// Makes the paths of a configuration file in `folder` relative to the working directory.
+    pub(super) fn rebase(&mut self, folder: &Path) {
+        if folder.as_os_str().is_empty() {
+            return;
+        }
+        if self.server.is_some() {
+            self.cwd.get_or_insert_default();
+        }
+        let single = [
+            &mut self.from,
+            &mut self.servers,
+            &mut self.cwd,
+            &mut self.plan,
+            &mut self.save_plan,
+            &mut self.baseline,
+            &mut self.out_dir,
+            &mut self.sarif,
+            &mut self.junit,
+            &mut self.summary,
+            &mut self.gitlab,
+        ];
+        for path in single.into_iter().flatten().chain(&mut self.source).chain(self.locations.values_mut()) {
+            if path.as_os_str() != "-" {
+                *path = folder.join(&path);
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! From flags to the servers to interview.
+
+use std::time::Duration;
+
+use super::flags::Flags;
+use super::values::{self, ConnectionType, Seconds};
+use crate::client_config::{self, ConfiguredServer, Launch};
+use crate::connect::process::split_command;
+use crate::connect::{self, Address, HttpTransport, Server};
+use crate::run::{Configured, Input};
+use crate::secrets::Secrets;
+use crate::{Error, demo};
+
+const DEFAULT_JOBS: usize = 4;
+
+/// Takes the server from the end of a flag that takes several words, where the parser left it.
+pub(super) fn take_trailing_server(flags: &mut Flags) {
+    type IsValid = fn(&[String]) -> bool;
+    let lists: [(&mut Vec<String>, IsValid); 4] = [
+        (&mut flags.constraints, |word| values::rules_of(word).is_ok() || is_misspelt_name(&word[0])),
+        (&mut flags.reports, |word| values::sections_of(word).is_ok() || is_misspelt_name(&word[0])),
+        (&mut flags.headers, |word| values::header(&word[0]).is_some()),
+        (&mut flags.client_kwargs, |word| values::assignment(&word[0]).is_some()),
+    ];
+    flags.server = lists.into_iter().find_map(|(words, is_valid)| {
+        let position = words.chunks(1).rposition(|word| !is_valid(word)).filter(|position| *position > 0)?;
+        Some(words.remove(position))
+    });
+}
+
+/// One bare word that is no program: the user is better served by "did you mean".
+fn is_misspelt_name(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_alphanumeric() || "-,".contains(c)) && which::which(word).is_err()
+}
+
+pub(super) fn input(flags: &Flags, secrets: &Secrets) -> Result<Input, Error> {
+    let named =
+        [flags.server.is_some(), !flags.words.is_empty(), flags.from.is_some(), flags.servers.is_some(), flags.demo];
+    if named.into_iter().filter(|is_named| *is_named).count() > 1 {
+        return Err(Error::usage("name one server: a command or URL, words after `--`, --from, --servers or --demo"));
+    }
+    if flags.servers.is_none() && !flags.only.is_empty() {
+        return Err(Error::usage("--only chooses among the servers of --servers"));
+    }
+    if let Some(path) = &flags.from {
+        return Ok(Input::Saved(path.clone()));
+    }
+    if let Some(path) = &flags.servers {
+        if !flags.headers.is_empty() || flags.start.is_some() || flags.oauth_client_id.is_some() {
+            return Err(Error::usage(
+                "--headers, --start and --oauth-client-id are for one server; with --servers, put headers in that file",
+            ));
+        }
+        let servers =
+            client_config::read(path, &flags.only, secrets)?.into_iter().map(|entry| configured(entry, flags));
+        let jobs = flags.jobs.map_or(DEFAULT_JOBS, usize::from);
+        return Ok(Input::Set {
+            file: path.clone(),
+            servers: servers.collect::<Result<_, _>>()?,
+            is_whole: flags.only.is_empty(),
+            jobs,
+        });
+    }
+    let address = match (&flags.server, flags.words.as_slice()) {
+        (Some(text), _) => Address::parse(text)?,
+        (None, [url]) if url.starts_with("http://") || url.starts_with("https://") => Address::parse(url)?,
+        (None, [_, ..]) => Address::Command(flags.words.clone()),
+        (None, []) if flags.demo => Address::Command(demo::command()?),
+        (None, []) => {
+            return Err(Error::usage(
+                "no server is named. Give a command or a URL, as in: mcp-interviewer \"node build/index.js\"\n\
+                 Or try --demo, --from FILE, or `server = \"…\"` in mcp-interviewer.toml.",
+            ));
+        }
+    };
+    let mut server = server(address, flags)?;
+    add_remote_settings(&mut server, flags)?;
+    Ok(Input::Live(Box::new(server)))
+}
+
+fn server(address: Address, flags: &Flags) -> Result<Server, Error> {
+    let seconds = |given: Option<Seconds>, default| given.map_or(Duration::from_secs(default), |seconds| seconds.0);
+    if let Some(folder) = flags.cwd.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(Error::usage(format!("--cwd {} is not a folder", folder.display())));
+    }
+    Ok(Server {
+        address,
+        env: pairs(&flags.env, values::assignment, "--env")?,
+        cwd: flags.cwd.clone(),
+        headers: Vec::new(),
+        transport: match flags.remote_connection_type {
+            None | Some(ConnectionType::Auto) => None,
+            Some(ConnectionType::StreamableHttp) => Some(HttpTransport::Streamable),
+            Some(ConnectionType::Sse) => Some(HttpTransport::OldSse),
+        },
+        start: None,
+        oauth: None,
+        protocol: flags.protocol.clone().and_then(|protocol| protocol.0),
+        timeout: seconds(flags.timeout, 30),
+        startup_timeout: seconds(flags.startup_timeout, 120),
+        sse_read_timeout: seconds(flags.sse_read_timeout, 300),
+    })
+}
+
+/// Credentials from flags and the environment go to the one server that was named, never to a set.
+fn add_remote_settings(server: &mut Server, flags: &Flags) -> Result<(), Error> {
+    let secret =
+        |name: &str| std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+    let bearer =
+        secret("MCP_INTERVIEWER_BEARER_TOKEN").map(|token| ("Authorization".to_owned(), format!("Bearer {token}")));
+    server.headers = bearer.into_iter().chain(pairs(&flags.headers, values::header, "--headers")?).collect();
+    connect::check_headers(&server.headers)?;
+    if matches!(server.address, Address::Command(_)) && (flags.start.is_some() || flags.oauth_client_id.is_some()) {
+        return Err(Error::usage("--start and --oauth-client-id need the server to be a URL"));
+    }
+    server.start = flags.start.as_deref().map(split_command).transpose()?;
+    if let Some(id) = &flags.oauth_client_id {
+        let missing = || Error::usage("--oauth-client-id needs the secret in MCP_INTERVIEWER_OAUTH_CLIENT_SECRET");
+        server.oauth = Some((id.clone(), secret("MCP_INTERVIEWER_OAUTH_CLIENT_SECRET").ok_or_else(missing)?));
+    }
+    Ok(())
+}
+
+fn configured(entry: ConfiguredServer, flags: &Flags) -> Result<Configured, Error> {
+    let server = match entry.launch {
+        Launch::Command { words, env, cwd } => {
+            let base = server(Address::Command(words), flags)?;
+            Server { env: [env, base.env].concat(), cwd: cwd.or(base.cwd), ..base }
+        }
+        Launch::Url { url, headers, sse } => {
+            let in_entry =
+                |error: Error| Error::usage(format!("server {}: {error}", crate::wording::code(&entry.name)));
+            connect::check_headers(&headers).map_err(in_entry)?;
+            let base = server(Address::parse(&url).map_err(in_entry)?, flags)?;
+            let transport = sse.map(|is_sse| if is_sse { HttpTransport::OldSse } else { HttpTransport::Streamable });
+            Server { headers, transport: transport.or(base.transport), ..base }
+        }
+    };
+    Ok(Configured { name: entry.name, line: entry.line, server })
+}
+
+/// A value that is no pair is not quoted back, since it may be a secret.
+pub(super) fn pairs(
+    words: &[String],
+    parse: fn(&str) -> Option<(String, String)>,
+    flag: &str,
+) -> Result<Vec<(String, String)>, Error> {
+    let parsed = words.iter().enumerate().map(|(index, word)| {
+        parse(word).ok_or_else(|| Error::usage(format!("value {} of {flag} is not NAME=VALUE", index + 1)))
+    });
+    parsed.collect()
+}

@@ -1,0 +1,47 @@
+//! Ctrl-C and its kin: the servers are stopped first, then the program exits.
+
+use crate::connect::process;
+
+/// Runs `work` unless a signal comes first, and then never returns.
+pub(super) async fn interruptible<T>(work: impl Future<Output = T>) -> T {
+    let (tell, told) = tokio::sync::oneshot::channel();
+    let signal = listen();
+    // A task of its own, because `work` may be busy, or blocked on stdin.
+    tokio::spawn(async move {
+        let code = signal.await;
+        tell.send(()).ok();
+        process::stop_all().await;
+        std::process::exit(code);
+    });
+    tokio::select! {
+        biased;
+        Ok(()) = told => std::future::pending().await,
+        done = work => done,
+    }
+}
+
+/// Installs the handlers at once, and resolves to the exit code.
+#[cfg(unix)]
+fn listen() -> impl Future<Output = i32> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let waits = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(|kind| {
+        let handler = signal(kind);
+        Box::pin(async move {
+            match handler {
+                Ok(mut handler) => handler.recv().await,
+                Err(_) => std::future::pending().await,
+            };
+            128 + kind.as_raw_value()
+        })
+    });
+    async { futures::future::select_all(waits).await.0 }
+}
+
+#[cfg(not(unix))]
+async fn listen() -> i32 {
+    match tokio::signal::ctrl_c().await {
+        Ok(()) => 130,
+        Err(_) => std::future::pending().await,
+    }
+}

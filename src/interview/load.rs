@@ -1,0 +1,151 @@
+//! Making an interview from a saved catalog or record.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use crate::limits::{self, MAX_BYTES, MAX_ENTRIES, MAX_VALUES};
+use crate::record::{FORMAT_VERSION, Interview, SubjectKind};
+use crate::wording::{code, grouped};
+use crate::{Error, input};
+
+const LISTS: [&str; 4] = ["tools", "resources", "resource_templates", "prompts"];
+
+/// Indentation and UTF-16 make a file several times as large as its messages were.
+const MAX_FILE_BYTES: usize = 4 * MAX_BYTES;
+
+/// Reads `path`, or stdin for `-`.
+pub(crate) fn from_file(path: &Path) -> Result<Interview, Error> {
+    let is_stdin = path == Path::new("-");
+    let file = if is_stdin { "stdin".to_owned() } else { path.display().to_string() };
+    let unreadable = |cause: String| Error::usage(format!("cannot read {file}: {cause}"));
+    let source: Box<dyn Read> = match is_stdin {
+        true => Box::new(std::io::stdin()),
+        false => Box::new(std::fs::File::open(path).map_err(|error| unreadable(error.to_string()))?),
+    };
+    let mut bytes = Vec::new();
+    source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(unreadable(format!("it is past the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let text = input::decode(&bytes).map_err(unreadable)?;
+    drop(bytes);
+    // A record holds its findings besides the catalog.
+    if limits::has_more_values_than(text.as_bytes(), MAX_VALUES + MAX_VALUES / 2) {
+        return Err(unreadable(format!("it is past the limit of {}", limits::size_limit_text())));
+    }
+    from_value(input::parse_json(&text, &file)?, &file)
+}
+
+/// Takes a `tools/list` result, a whole response, a bare array, a record of ours or of the Python
+/// tool, or a baseline.
+pub(crate) fn from_value(value: Value, file: &str) -> Result<Interview, Error> {
+    let mut fields = unwrap(value, file)?;
+    refuse_partial(&fields, file)?;
+    if let Some(templates) = fields.remove("resourceTemplates") {
+        fields.entry("resource_templates").or_insert(templates);
+    }
+    if fields.get("servers").is_some_and(Value::is_array)
+        || (fields.contains_key("servers") && fields.contains_key("accepted"))
+    {
+        return Err(Error::usage(format!("{file} is about several servers; give one server's own record")));
+    }
+    if !LISTS.iter().any(|list| fields.contains_key(*list)) {
+        let is_client_config = fields.contains_key("mcpServers") || fields.contains_key("servers");
+        let hint = if is_client_config { "; for a client's configuration, use --servers" } else { "" };
+        return Err(Error::usage(format!("{file} holds no `tools` list{hint}")));
+    }
+    if let Some(list) = LISTS.iter().find(|list| fields.get(**list).is_some_and(|value| !value.is_array())) {
+        return Err(Error::usage(format!("`{list}` in {file} is not a list")));
+    }
+    if !fields.contains_key("format_version") && fields.contains_key("tool_scorecards") {
+        undo_python_nulls(&mut fields);
+    }
+    // The lists are moved, not deserialised, which would build them a second time.
+    let mut take = |list: &str| match fields.remove(list) {
+        Some(Value::Array(entries)) => entries,
+        _ => Vec::new(),
+    };
+    let [tools, resources, resource_templates, prompts] = LISTS.map(&mut take);
+    let rest: Interview = serde_json::from_value(Value::Object(fields))
+        .map_err(|error| Error::usage(format!("{file} is not a record that can be read: {error}")))?;
+    let interview = Interview { tools, resources, resource_templates, prompts, ..rest };
+    if SubjectKind::LISTED.iter().any(|kind| interview.list(*kind).len() > MAX_ENTRIES) {
+        return Err(Error::usage(format!("a list in {file} is past the limit of {} entries", grouped(MAX_ENTRIES))));
+    }
+    Ok(interview)
+}
+
+fn unwrap(value: Value, file: &str) -> Result<Map<String, Value>, Error> {
+    match value {
+        Value::Array(tools) => unwrap(json!({ "tools": tools }), file),
+        Value::Object(fields) if LISTS.iter().any(|list| fields.contains_key(*list)) => Ok(fields),
+        Value::Object(mut fields) => {
+            match (fields.remove("result"), fields.get("error").filter(|error| !error.is_null())) {
+                (_, Some(error)) => {
+                    let message = error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
+                    Err(Error::incomplete(format!(
+                        "{file} holds a JSON-RPC error and no list: {}.\nSave a successful answer.",
+                        code(&message)
+                    )))
+                }
+                (Some(result), None) => unwrap(result, file),
+                (None, None) => Ok(fields),
+            }
+        }
+        _ => Err(Error::usage(format!("{file} holds neither a list of tools nor a record"))),
+    }
+}
+
+fn refuse_partial(fields: &Map<String, Value>, file: &str) -> Result<(), Error> {
+    if let Some(version) =
+        fields.get("format_version").filter(|version| version.as_u64().is_none_or(|it| it > FORMAT_VERSION))
+    {
+        return Err(Error::usage(format!(
+            "{file} has format version {}, and this release reads up to {FORMAT_VERSION}; upgrade mcp-interviewer",
+            code(&version.to_string())
+        )));
+    }
+    if let Some(verdict) = fields.get("verdict").filter(|verdict| verdict["outcome"] == "incomplete") {
+        let cause = verdict["cause"].as_str().and_then(|cause| cause.lines().next()).unwrap_or("no cause is recorded");
+        return Err(Error::incomplete(format!(
+            "{file} is the record of an incomplete run: {cause}\nInterview the server again."
+        )));
+    }
+    if fields.get("nextCursor").is_some_and(|cursor| !cursor.is_null()) {
+        return Err(Error::incomplete(format!(
+            "{file} is only one page of the list: it has a `nextCursor`.\nSave all pages as one list, or interview the server itself."
+        )));
+    }
+    Ok(())
+}
+
+/// The Python tool writes `null` for every absent field, and `meta` for `_meta`.
+fn undo_python_nulls(record: &mut Map<String, Value>) {
+    for (key, value) in record {
+        if key == "initialize_result" || LISTS.contains(&key.as_str()) {
+            drop_nulls(value);
+        } else if let Some(steps) = value.get_mut("steps").and_then(Value::as_array_mut) {
+            steps.iter_mut().filter_map(|step| step.get_mut("tool_output")).for_each(drop_nulls);
+        }
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    // In these a `null` is the server's own.
+    const VERBATIM: [&str; 5] = ["inputSchema", "outputSchema", "structuredContent", "_meta", "experimental"];
+    match value {
+        Value::Array(members) => members.iter_mut().for_each(drop_nulls),
+        Value::Object(fields) => {
+            for (key, mut field) in std::mem::take(fields).into_iter().filter(|(_, field)| !field.is_null()) {
+                let key = if key == "meta" { "_meta".to_owned() } else { key };
+                if !VERBATIM.contains(&key.as_str()) {
+                    drop_nulls(&mut field);
+                }
+                fields.insert(key, field);
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,77 @@
+//! The gates on totals: tokens, their growth, and warnings.
+
+use serde::Deserialize;
+
+use super::Policy;
+use crate::record::{Finding, Severity, Subject};
+use crate::wording::{counted, grouped};
+
+/// The token cost of all tools.
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    pub now: usize,
+    pub in_baseline: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(try_from = "WrittenGrowth")]
+pub(crate) enum Growth {
+    Tokens(usize),
+    Percent(f64),
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "expected a number of tokens, or a percentage such as \"10%\"")]
+enum WrittenGrowth {
+    Tokens(usize),
+    Percent(String),
+}
+
+impl TryFrom<WrittenGrowth> for Growth {
+    type Error = &'static str;
+
+    fn try_from(written: WrittenGrowth) -> Result<Self, Self::Error> {
+        match written {
+            WrittenGrowth::Tokens(tokens) => Ok(Self::Tokens(tokens)),
+            WrittenGrowth::Percent(text) => (text.trim().strip_suffix('%'))
+                .and_then(|number| number.trim().parse().ok())
+                .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
+                .map(Self::Percent)
+                .ok_or("expected a number of tokens, or a percentage such as \"10%\""),
+        }
+    }
+}
+
+pub(super) fn tokens(policy: &Policy, whole: &Subject, cost: Cost) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let now = grouped(cost.now);
+    if let Some(most) = policy.max_tokens.filter(|most| cost.now > *most) {
+        let message = format!("The tools cost {now} tokens, and `--max-tokens` allows {}.", grouped(most));
+        let help = "Shorten the costliest tools, which the report lists, or raise `--max-tokens`.";
+        findings.push(Finding::new("token-budget", Severity::Error, whole.clone(), message, help));
+    }
+    if let (Some(growth), Some(before)) = (policy.max_token_growth, cost.in_baseline) {
+        let most = match growth {
+            Growth::Tokens(tokens) => tokens,
+            Growth::Percent(percent) => (before as f64 * percent / 100.0) as usize,
+        };
+        if cost.now.saturating_sub(before) > most {
+            let (before, most) = (grouped(before), grouped(most));
+            let message =
+                format!("The tools went from {before} to {now} tokens, and `max-token-growth` allows {most} more.");
+            let help = "Shorten the tools that grew most, or accept the new cost with `--update-baseline`.";
+            findings.push(Finding::new("token-growth", Severity::Error, whole.clone(), message, help));
+        }
+    }
+    findings
+}
+
+pub(super) fn warnings(policy: &Policy, whole: &Subject, warnings: usize) -> Option<Finding> {
+    let most = policy.max_warnings.filter(|most| warnings > *most)?;
+    let message =
+        format!("The run has {}, and `--max-warnings` allows {}.", counted(warnings, "warning"), grouped(most));
+    let help = "Mend some warnings, ignore those that do not apply, or raise `--max-warnings`.";
+    Some(Finding::new("warning-budget", Severity::Error, whole.clone(), message, help))
+}

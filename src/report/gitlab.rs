@@ -1,0 +1,24 @@
+//! GitLab's Code Quality report.
+
+use serde_json::{Value, json};
+
+use super::{digest, safe};
+use crate::record::{Record, Severity};
+
+pub(super) fn issues(record: &Record) -> Vec<Value> {
+    let located = record.findings.iter().filter_map(|finding| Some((finding, finding.location.as_ref()?)));
+    let issues = located.map(|(finding, location)| {
+        json!({
+            "description": safe::line(&format!("{} {}", digest::message(finding), finding.help)),
+            "check_name": finding.rule,
+            "fingerprint": finding.fingerprint,
+            "severity": match finding.severity {
+                Severity::Error => "critical",
+                Severity::Warning => "minor",
+                Severity::Note => "info",
+            },
+            "location": { "path": location.path, "lines": { "begin": location.line } },
+        })
+    });
+    issues.collect()
+}

@@ -1,0 +1,62 @@
+//! The sections that list what the server offers.
+
+use serde_json::Value;
+
+use super::{Page, block, code, json_block, paragraph, sentence, table};
+use crate::record::{SubjectKind, ToolScorecard};
+use crate::wording::shorten;
+
+pub(super) fn entries(page: &Page, kind: SubjectKind) -> String {
+    let interview = &page.record.interview;
+    if interview.list(kind).is_empty() {
+        return paragraph(&format!("No {}s were listed.", kind.noun()));
+    }
+    let mut text = String::new();
+    for (index, (subject, entry)) in interview.entries(kind).enumerate() {
+        text.push_str(&format!("### {}\n\n", code(&shorten(&subject.name, 200))));
+        let location = page.record.tool_locations.get(&subject.name).filter(|_| kind == SubjectKind::Tool);
+        text.extend(
+            location
+                .map(|location| format!("Defined at {}.\n\n", code(&format!("{}:{}", location.path, location.line)))),
+        );
+        text.push_str(&fields(page, entry));
+        if let Some(scorecard) = interview.tool_scorecards.get(index).filter(|_| kind == SubjectKind::Tool) {
+            text.push_str(&page.details("Scorecard, as a model judged it", &scores(scorecard)));
+        }
+    }
+    text
+}
+
+/// The description, then short fields in a list, then each schema or other structure as JSON.
+fn fields(page: &Page, entry: &Value) -> String {
+    const MOST_FIELDS: usize = 30;
+    let Some(fields) = entry.as_object() else { return json_block(entry) };
+    let (mut description, mut short, mut long) = (String::new(), String::new(), String::new());
+    for (key, value) in fields.iter().take(MOST_FIELDS) {
+        let label = match key.as_str() {
+            "inputSchema" => Some("Input schema"),
+            "outputSchema" => Some("Output schema"),
+            "arguments" => Some("Arguments"),
+            _ => None,
+        };
+        match (key.as_str(), value, label) {
+            ("name", Value::String(_), _) => {}
+            ("description", Value::String(text), _) => description = block("text", &shorten(text, 20_000)),
+            (_, _, Some(label)) => long.push_str(&page.details(label, &json_block(value))),
+            _ => {
+                let shown = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                short.push_str(&format!("- {}: {}\n", code(&shorten(key, 100)), code(&shorten(&shown, 300))));
+            }
+        }
+    }
+    let gap = if short.is_empty() { "" } else { "\n" };
+    format!("{description}{short}{gap}{long}")
+}
+
+fn scores(scorecard: &ToolScorecard) -> String {
+    let judged = scorecard.criteria().filter(|(_, score)| score.is_judged());
+    let rows = judged.map(|(criterion, score)| {
+        [code(&criterion), sentence(&score.score), sentence(&shorten(&score.justification, 1_000))]
+    });
+    table(["Criterion", "Score", "Justification"], rows)
+}

@@ -1,0 +1,123 @@
+//! Findings, changes and compatibility, as the report and the summary both show them.
+
+use super::{Page, block, code, paragraph, sentence, table};
+use crate::record::{Change, Finding, Fit, Impact, Precision, Record, Severity};
+use crate::report::{Context, digest};
+use crate::wording::{counted, grouped, shorten};
+
+pub(in crate::report) fn severity(severity: Severity) -> String {
+    let mark = match severity {
+        Severity::Error => "❌",
+        Severity::Warning => "⚠️",
+        Severity::Note => "ℹ️",
+    };
+    format!("{mark}&nbsp;{severity}")
+}
+
+/// The file and line, as a link where the repository is known.
+pub(in crate::report) fn place(finding: &Finding, context: &Context) -> String {
+    let Some(location) = &finding.location else { return String::new() };
+    let shown = code(&format!("{}:{}", location.path, location.line));
+    let shown = match context.source_links.as_ref().and_then(|links| links.to(location)) {
+        Some(link) => format!("[{shown}]({link})"),
+        None => shown,
+    };
+    let is_stand_in = location.precision == Precision::Fallback && Some(&location.path) != context.saved_file.as_ref();
+    if is_stand_in { format!("near {shown}") } else { shown }
+}
+
+pub(in crate::report) fn compatibility(record: &Record) -> String {
+    let rows = record.compatibility.iter().map(|fit| {
+        let mark = match fit.status {
+            Fit::Works => "✅",
+            Fit::Degraded => "⚠️",
+            Fit::Refused => "❌",
+        };
+        [
+            fit.target.clone(),
+            format!("{mark} {}", digest::fit(fit.status)),
+            grouped(fit.tools_affected.min(record.statistics.tools.count)),
+        ]
+    });
+    table(["Target", "Status", "Tools affected"], rows)
+}
+
+fn change_text(change: &Change) -> String {
+    sentence(&shorten(&digest::with_server(change.server.as_deref(), &change.message), 600))
+}
+
+pub(in crate::report) fn change_table(changes: &[Change]) -> String {
+    let rows = changes.iter().map(|change| {
+        let mark = match change.impact {
+            Impact::Breaking => "❌",
+            Impact::Risky => "⚠️",
+            Impact::Safe => "✅",
+        };
+        [format!("{mark}&nbsp;{}", digest::impact(change.impact)), change_text(change)]
+    });
+    table(["Impact", "Change"], rows)
+}
+
+pub(in crate::report) fn text_diff(change: &Change, most_characters: usize) -> String {
+    let shown =
+        |diff: &String| format!("{}\n\n{}", change_text(change), block("diff", &shorten(diff, most_characters)));
+    change.text_diff.as_ref().map(shown).unwrap_or_default()
+}
+
+pub(super) fn changes(page: &Page) -> String {
+    let record = page.record;
+    if record.changes.is_empty() && record.token_change.is_none() {
+        return String::new();
+    }
+    let listed = if record.changes.is_empty() { paragraph("Nothing changed.") } else { change_table(&record.changes) };
+    let diffs: String = record.changes.iter().map(|change| text_diff(change, 20_000)).collect();
+    let tokens = record.token_change.as_ref().map(|change| paragraph(&digest::token_change(change)));
+    format!("## Changes\n\n{listed}{}{}", page.details("Reworded text", &diffs), tokens.unwrap_or_default())
+}
+
+pub(super) fn violations(page: &Page) -> String {
+    let record = page.record;
+    let rows = |is_note: bool| {
+        let findings = record.findings.iter().filter(|finding| (finding.severity == Severity::Note) == is_note);
+        let rows = findings.map(|finding| {
+            let text = format!("{}<br>{}", sentence(&digest::message(finding)), sentence(&finding.help));
+            [severity(finding.severity), text, rule_name(&finding.rule), place(finding, page.context)]
+        });
+        table(["Severity", "Finding", "Rule", "Where"], rows)
+    };
+    let suppressed = record
+        .suppressed
+        .iter()
+        .map(|it| [rule_name(&it.finding.rule), sentence(&digest::message(&it.finding)), sentence(&it.reason)]);
+    let mended = record.mended.iter().map(|it| {
+        [rule_name(&it.rule), format!("{} {}", it.subject.kind.noun(), code(&shorten(&it.subject.name, 120)))]
+    });
+    let not_run = record.not_run.iter().map(|skipped| [rule_name(&skipped.rule), sentence(&skipped.reason)]);
+    let passed: Vec<String> = record.passed.iter().map(|rule| rule_name(rule)).collect();
+    let nothing = if record.verdict.cause.is_some() {
+        "The run is incomplete, so the lack of findings means nothing."
+    } else {
+        "No findings."
+    };
+    [
+        if record.findings.is_empty() { paragraph(nothing) } else { rows(false) },
+        page.details(&counted(record.verdict.notes, "note"), &rows(true)),
+        compatibility(record),
+        page.details(
+            &format!("{} suppressed", grouped(record.suppressed.len())),
+            &table(["Rule", "Finding", "Reason"], suppressed),
+        ),
+        page.details(&format!("{} mended", grouped(record.mended.len())), &table(["Rule", "Subject"], mended)),
+        page.details(&format!("{} not run", counted(record.not_run.len(), "rule")), &table(["Rule", "Why"], not_run)),
+        page.details(
+            &format!("{} found nothing", counted(passed.len(), "rule")),
+            &if passed.is_empty() { String::new() } else { passed.join(", ") + "\n\n" },
+        ),
+    ]
+    .concat()
+}
+
+fn rule_name(id: &str) -> String {
+    let short = crate::rules::find(id).and_then(|rule| rule.code).map(|short| format!(" ({short})"));
+    code(id) + &short.unwrap_or_default()
+}

@@ -1,0 +1,196 @@
+//! `mcp-interview.md`: the verdict, and then the sections that were asked for.
+
+mod catalog;
+mod findings;
+mod overview;
+mod tests;
+
+pub(super) use findings::{change_table, compatibility, place, severity, text_diff};
+
+use super::safe::markdown::{block, cell, code, sentence};
+use super::{Context, Options, Results, digest};
+use crate::record::{Outcome, Record, Spread, SubjectKind};
+use crate::wording::{self, grouped, shorten};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Section {
+    InterviewerInfo,
+    ServerInfo,
+    Capabilities,
+    ToolStatistics,
+    ToolCallStatistics,
+    FunctionalTests,
+    ConstraintViolations,
+    Tools,
+    Resources,
+    ResourceTemplates,
+    Prompts,
+}
+
+impl Section {
+    pub(crate) const ALL: [Self; 11] = [
+        Self::InterviewerInfo,
+        Self::ServerInfo,
+        Self::Capabilities,
+        Self::ToolStatistics,
+        Self::ToolCallStatistics,
+        Self::FunctionalTests,
+        Self::ConstraintViolations,
+        Self::Tools,
+        Self::Resources,
+        Self::ResourceTemplates,
+        Self::Prompts,
+    ];
+
+    /// The code, the name and the heading.
+    fn names(self) -> [&'static str; 3] {
+        match self {
+            Self::InterviewerInfo => ["II", "interviewer-info", "Interviewer Info"],
+            Self::ServerInfo => ["SI", "server-info", "Server Info"],
+            Self::Capabilities => ["CAP", "capabilities", "Capabilities"],
+            Self::ToolStatistics => ["TS", "tool-statistics", "Tool Statistics"],
+            Self::ToolCallStatistics => ["TCS", "tool-call-statistics", "Tool Call Statistics"],
+            Self::FunctionalTests => ["FT", "functional-tests", "Functional Tests"],
+            Self::ConstraintViolations => ["CV", "constraint-violations", "Constraint Violations"],
+            Self::Tools => ["T", "tools", "Tools"],
+            Self::Resources => ["R", "resources", "Resources"],
+            Self::ResourceTemplates => ["RT", "resource-templates", "Resource Templates"],
+            Self::Prompts => ["P", "prompts", "Prompts"],
+        }
+    }
+
+    pub(crate) fn parse(word: &str) -> Result<Self, String> {
+        let spellings = || {
+            Self::ALL
+                .into_iter()
+                .flat_map(|section| section.names().into_iter().take(2).map(move |name| (name, section)))
+        };
+        let found = spellings().find(|(name, _)| name.eq_ignore_ascii_case(word));
+        found
+            .map(|(_, section)| section)
+            .ok_or_else(|| wording::unknown("report section", word, spellings().map(|(name, _)| name)))
+    }
+
+    /// Whether the record of a set, which holds no catalog, has anything for it.
+    fn suits_a_set(self) -> bool {
+        matches!(self, Self::InterviewerInfo | Self::ToolStatistics | Self::ConstraintViolations)
+    }
+}
+
+/// What a section is written from.
+struct Page<'a> {
+    record: &'a Record,
+    context: &'a Context,
+    collapse: bool,
+}
+
+impl Page<'_> {
+    /// `body` folded under `label`, which is our own text.
+    fn details(&self, label: &str, body: &str) -> String {
+        match body {
+            "" => String::new(),
+            _ if self.collapse => format!("<details><summary>{label}</summary>\n\n{body}</details>\n\n"),
+            _ => format!("**{label}**\n\n{body}"),
+        }
+    }
+
+    fn section(&self, section: Section) -> String {
+        let body = match section {
+            Section::InterviewerInfo => overview::interviewer(self),
+            Section::ServerInfo => overview::server(self),
+            Section::Capabilities => overview::capabilities(self),
+            Section::ToolStatistics => overview::tool_statistics(self),
+            Section::ToolCallStatistics => tests::call_statistics(self),
+            Section::FunctionalTests => tests::functional_tests(self),
+            Section::ConstraintViolations => findings::violations(self),
+            Section::Tools => catalog::entries(self, SubjectKind::Tool),
+            Section::Resources => catalog::entries(self, SubjectKind::Resource),
+            Section::ResourceTemplates => catalog::entries(self, SubjectKind::ResourceTemplate),
+            Section::Prompts => catalog::entries(self, SubjectKind::Prompt),
+        };
+        let heading = section.names()[2];
+        if !self.collapse {
+            return format!("## {heading}\n\n{body}");
+        }
+        let open = if section == Section::ConstraintViolations || body.len() < 1_000 { " open" } else { "" };
+        format!("## {heading}\n\n<details{open}><summary>Show or hide</summary>\n\n{body}</details>\n\n")
+    }
+}
+
+/// The report of `record`, which is the run's own or that of one of its servers.
+pub(super) fn report(results: &Results, record: &Record, title: &str, options: &Options) -> String {
+    let page = Page { record, context: &results.context, collapse: options.collapse };
+    let is_set = record.servers.is_some();
+    let mut text = format!("# MCP interview\n\n**{}**\n\n", headline(record, &results.context, title));
+    text.extend(record.verdict.cause.as_ref().map(|cause| block("text", cause)));
+    if is_set {
+        text.push_str(&servers(results));
+    }
+    text.push_str(&findings::changes(&page));
+    text.extend(
+        options
+            .sections
+            .iter()
+            .filter(|section| !is_set || section.suits_a_set())
+            .map(|section| page.section(*section)),
+    );
+    text.truncate(text.trim_end().len());
+    text + "\n"
+}
+
+pub(super) fn headline(record: &Record, context: &Context, title: &str) -> String {
+    let mark = match record.verdict.outcome {
+        Outcome::Pass => "✅",
+        Outcome::Fail => "❌",
+        Outcome::Incomplete => "⛔",
+    };
+    format!(
+        "{mark} {} {}: {}",
+        code(&shorten(title, 100)),
+        digest::outcome(record).to_lowercase(),
+        digest::counts(record, context)
+    )
+}
+
+pub(super) fn servers(results: &Results) -> String {
+    let rows = results.servers.iter().map(|(name, record)| {
+        let (verdict, tools) = (&record.verdict, &record.statistics.tools);
+        let [errors, warnings, notes, tools, tokens] =
+            [verdict.errors, verdict.warnings, verdict.notes, tools.count, tools.tokens].map(grouped);
+        [code(&shorten(name, 100)), digest::outcome(record).to_owned(), errors, warnings, notes, tools, tokens]
+    });
+    table(["Server", "Outcome", "Errors", "Warnings", "Notes", "Tools", "Tokens"], rows)
+}
+
+/// A table of cells that are already safe Markdown; nothing if there are no rows.
+pub(super) fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let body: String =
+        rows.into_iter().map(|row| format!("| {} |\n", row.map(|text| cell(&text)).join(" | "))).collect();
+    if body.is_empty() { body } else { format!("| {} |\n|{}\n{body}\n", header.join(" | "), " --- |".repeat(N)) }
+}
+
+fn spread_table<'a>(rows: impl IntoIterator<Item = (&'a str, Spread)>) -> String {
+    let row = |(name, spread): (&str, Spread)| {
+        [
+            name.to_owned(),
+            grouped(spread.total),
+            format!("{:.1}", spread.mean),
+            grouped(spread.min),
+            grouped(spread.max),
+        ]
+    };
+    table(["Metric", "Total", "Mean", "Minimum", "Maximum"], rows.into_iter().map(row))
+}
+
+fn paragraph(text: &str) -> String {
+    sentence(text) + "\n\n"
+}
+
+/// A value as indented JSON, cut where only the record is still of use.
+fn json_block(value: &serde_json::Value) -> String {
+    const MOST_CHARACTERS: usize = 20_000;
+    let text = serde_json::to_string_pretty(value).unwrap_or_default();
+    let shown = shorten(&text, MOST_CHARACTERS);
+    let notice = if shown == text { "" } else { "Cut here; the record has the rest.\n\n" };
+    block("json", &shown) + notice
+}

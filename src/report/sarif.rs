@@ -1,0 +1,124 @@
+//! SARIF 2.1.0, within what GitHub code scanning accepts.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_sarif::sarif::{
+    self, ArtifactLocation, Message, MultiformatMessageString, PhysicalLocation, PropertyBag, Region,
+    ReportingConfiguration, ReportingDescriptor, ResultLevel, Run, RunAutomationDetails, Sarif, Tool, ToolComponent,
+};
+
+use super::{Results, TOOL_NAME, TOOL_VERSION, digest, links, safe};
+use crate::record::{Finding, Location, Severity};
+use crate::rules::{self, Rule};
+use crate::wording::shorten;
+
+/// GitHub refuses a run with more. The findings are sorted, so the least are left out.
+const MOST_RESULTS: usize = 25_000;
+
+/// GitLab drops a result whose message is longer than 2,048 characters.
+const MOST_MESSAGE_CHARACTERS: usize = 2_000;
+
+const FINGERPRINT_KEY: &str = "mcpInterviewer/v1";
+
+pub(super) fn log(results: &Results) -> Sarif {
+    let findings = &results.record.findings;
+    if findings.len() > MOST_RESULTS {
+        tracing::warn!(
+            "the SARIF log holds the worst {MOST_RESULTS} of {} findings; GitHub refuses more",
+            findings.len()
+        );
+    }
+    let located: Vec<(&Finding, &Location)> =
+        findings.iter().filter_map(|finding| Some((finding, finding.location.as_ref()?))).take(MOST_RESULTS).collect();
+    let mut per_line: HashMap<(&str, &str, usize), usize> = HashMap::new();
+    for (finding, location) in &located {
+        *per_line.entry((&finding.rule, &location.path, location.line)).or_default() += 1;
+    }
+    let entries = located.iter().map(|(finding, location)| {
+        result(finding, location, per_line[&(&*finding.rule, &*location.path, location.line)] > 1)
+    });
+    let driver = ToolComponent::builder()
+        .name(TOOL_NAME)
+        .version(TOOL_VERSION)
+        .semantic_version(TOOL_VERSION)
+        .rules(rules::all().map(descriptor).collect::<Vec<_>>())
+        .build();
+    // GitHub reads the category up to the last slash.
+    let category = format!("{}/", safe::line(&shorten(&results.context.category, 200)).trim_end_matches('/'));
+    let run = Run::builder()
+        .tool(Tool::builder().driver(driver).build())
+        .automation_details(RunAutomationDetails::builder().id(category).build())
+        .column_kind("unicodeCodePoints")
+        .results(entries.collect::<Vec<_>>())
+        .build();
+    Sarif::builder().schema("https://json.schemastore.org/sarif-2.1.0.json").version("2.1.0").runs(vec![run]).build()
+}
+
+fn descriptor(rule: &Rule) -> ReportingDescriptor {
+    let text = |text: &str| MultiformatMessageString::builder().text(text).build();
+    let problem = if rule.severity == Severity::Note { "recommendation".to_owned() } else { rule.severity.to_string() };
+    let properties = BTreeMap::from([("problem.severity".to_owned(), problem.into())]);
+    let pascal_case = rule
+        .id
+        .split('-')
+        .flat_map(|word| word.char_indices().map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c }));
+    ReportingDescriptor::builder()
+        .id(rule.id)
+        .name(pascal_case.collect::<String>())
+        .short_description(text(rule.summary))
+        .full_description(text(&rule.description()))
+        .help(MultiformatMessageString::builder().text(rule.help_text()).markdown(rule.help_markdown()).build())
+        .default_configuration(ReportingConfiguration::builder().level(rule.severity.to_string()).build())
+        .properties(PropertyBag::builder().tags(vec!["mcp".to_owned()]).additional_properties(properties).build())
+        .build()
+}
+
+fn result(finding: &Finding, location: &Location, shares_line: bool) -> sarif::Result {
+    let mut fingerprints = BTreeMap::from([(FINGERPRINT_KEY.to_owned(), finding.fingerprint.clone())]);
+    // The upload action would give such results one hash and merge them. It warns about each hash
+    // that is not its own, so the others are left to it.
+    if shares_line {
+        fingerprints.insert("primaryLocationLineHash".to_owned(), format!("{}:1", finding.fingerprint));
+    }
+    let place = PhysicalLocation::builder()
+        .artifact_location(ArtifactLocation::builder().uri(uri(&location.path)).build())
+        .region(region(location))
+        .build();
+    sarif::Result::builder()
+        .rule_id(&finding.rule)
+        .level(match finding.severity {
+            Severity::Error => ResultLevel::Error,
+            Severity::Warning => ResultLevel::Warning,
+            Severity::Note => ResultLevel::Note,
+        })
+        .message(Message::builder().text(message(finding)).build())
+        .locations(vec![sarif::Location::builder().physical_location(place).build()])
+        .partial_fingerprints(fingerprints)
+        .build()
+}
+
+/// In a SARIF message, braces make a placeholder and `[text](target)` a link.
+fn message(finding: &Finding) -> String {
+    let text = safe::line(&format!("{} {}", digest::message(finding), finding.help));
+    let text =
+        if text.contains("](") { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text };
+    let room =
+        MOST_MESSAGE_CHARACTERS.saturating_sub(text.matches(['{', '}']).count()).max(MOST_MESSAGE_CHARACTERS / 2);
+    shorten(&text, room).replace('{', "{{").replace('}', "}}")
+}
+
+fn uri(path: &str) -> String {
+    let absolute =
+        Some(path).filter(|path| links::is_absolute(path)).and_then(|path| url::Url::from_file_path(path).ok());
+    absolute.map_or_else(|| links::encode_path(path), String::from)
+}
+
+fn region(location: &Location) -> Region {
+    let line = location.line as i64;
+    let mut region = Region::builder().start_line(line).end_line(line).build();
+    if let Some(excerpt) = location.excerpt.as_ref().filter(|excerpt| !excerpt.span.is_empty()) {
+        let column = |offset: usize| excerpt.text.get(..offset).map(|start| start.chars().count() as i64 + 1);
+        (region.start_column, region.end_column) = (column(excerpt.span.start), column(excerpt.span.end));
+    }
+    region
+}

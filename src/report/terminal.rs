@@ -1,0 +1,179 @@
+//! The text on stdout: findings with their source lines, worst first, and a closing count.
+
+use std::collections::HashMap;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+
+use super::digest::{self, Folded};
+use super::{Context, REPORT_FILE, Results, safe};
+use crate::record::{Excerpt, Finding, Fit, Outcome, Precision, Record, Severity};
+use crate::wording::{code, counted, shorten};
+
+/// Past these, more of the same would only bury the rest. The report has them all.
+const MOST_PER_RULE: usize = 50;
+const MOST_CHANGES: usize = 50;
+
+/// With `quiet`, only what fails the run.
+pub(super) fn render(results: &Results, color: bool, quiet: bool) -> String {
+    let Results { record, context, .. } = results;
+    if quiet && record.verdict.outcome == Outcome::Pass {
+        return String::new();
+    }
+    let mut out = Terminal { text: String::new(), color, context };
+    out.findings(record.findings.iter().filter(|finding| !quiet || context.fails(finding)));
+    if !quiet {
+        out.changes(record);
+        out.overview(results);
+    }
+    let tint = match record.verdict.outcome {
+        Outcome::Pass => AnsiColor::Green,
+        Outcome::Fail | Outcome::Incomplete => AnsiColor::Red,
+    };
+    out.labelled(tint, digest::outcome(record), &format!(": {}.", digest::counts(record, context)));
+    out.text
+}
+
+struct Terminal<'a> {
+    text: String,
+    color: bool,
+    context: &'a Context,
+}
+
+impl Terminal<'_> {
+    fn line(&mut self, text: &str) {
+        self.text.push_str(&safe::guard_start(safe::line(text)));
+        self.text.push('\n');
+    }
+
+    /// `label` is our own text.
+    fn labelled(&mut self, tint: AnsiColor, label: &str, text: &str) {
+        let style = if self.color { tint.on_default().bold() } else { Style::new() };
+        self.text.push_str(&format!("{style}{label}{style:#}{}\n", safe::line(text)));
+    }
+
+    fn findings<'f>(&mut self, findings: impl Iterator<Item = &'f Finding>) {
+        let mut per_rule: HashMap<&str, usize> = HashMap::new();
+        let (mut left_out, mut has_notes) = (0, false);
+        for Folded { finding, count } in digest::fold_notes(findings) {
+            let shown = per_rule.entry(&finding.rule).or_default();
+            *shown += 1;
+            if *shown > MOST_PER_RULE {
+                left_out += 1;
+            } else if finding.severity == Severity::Note {
+                self.note(finding, count);
+                has_notes = true;
+            } else {
+                self.excerpted(finding);
+            }
+        }
+        if left_out > 0 {
+            self.line(&format!("{} more of the same rules; see {REPORT_FILE}.", counted(left_out, "finding")));
+        }
+        if has_notes || left_out > 0 {
+            self.line("");
+        }
+    }
+
+    /// A file that only stands for the server has nothing to show.
+    fn is_worth_showing(&self, finding: &Finding) -> bool {
+        finding.location.as_ref().is_some_and(|location| {
+            let is_saved_file = Some(&location.path) == self.context.saved_file.as_ref();
+            location.precision != Precision::Fallback
+                || is_saved_file
+                || finding.step.is_some()
+                || finding.rule == crate::policy::UNUSED_IGNORE
+        })
+    }
+
+    fn note(&mut self, finding: &Finding, count: usize) {
+        let tail = match digest::place(finding).filter(|_| self.is_worth_showing(finding)) {
+            _ if count > 1 => format!(" ({count} in all)"),
+            Some(place) => format!(" ({place})"),
+            None => String::new(),
+        };
+        self.labelled(
+            AnsiColor::Cyan,
+            &format!("note[{}]", finding.rule),
+            &format!(": {}{tail}", digest::message(finding)),
+        );
+    }
+
+    fn excerpted(&mut self, finding: &Finding) {
+        let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(safe::line(&digest::message(finding))).id(&finding.rule));
+        if let Some(location) = finding.location.as_ref().filter(|_| self.is_worth_showing(finding)) {
+            let path = safe::line(&location.path);
+            group = match location.excerpt.as_ref().and_then(safe_excerpt) {
+                Some((text, span)) => group.element(
+                    Snippet::source(text)
+                        .path(path)
+                        .line_start(location.line)
+                        .annotation(AnnotationKind::Primary.span(span)),
+                ),
+                None => group.element(Origin::path(path).line(location.line)),
+            };
+        }
+        let renderer = if self.color { Renderer::styled() } else { Renderer::plain() };
+        self.text.push_str(&renderer.render(&[group.element(Level::HELP.message(safe::line(&finding.help)))]));
+        self.text.push_str("\n\n");
+    }
+
+    fn changes(&mut self, record: &Record) {
+        if record.changes.is_empty() {
+            return;
+        }
+        self.line("Changes:");
+        for change in record.changes.iter().take(MOST_CHANGES) {
+            let message = digest::with_server(change.server.as_deref(), &change.message);
+            self.line(&format!("  {:8}  {message}", digest::impact(change.impact)));
+            for line in change.text_diff.iter().flat_map(|diff| diff.lines().take(12)) {
+                self.line(&format!("            | {}", shorten(line, 300)));
+            }
+        }
+        if let Some(more) = record.changes.len().checked_sub(MOST_CHANGES).filter(|more| *more > 0) {
+            self.line(&format!("  {} more; see {REPORT_FILE}.", counted(more, "change")));
+        }
+        self.line("");
+    }
+
+    fn overview(&mut self, results: &Results) {
+        let record = &results.record;
+        for (name, own) in &results.servers {
+            self.line(&format!(
+                "  {}: {}, {}; {}.",
+                code(name),
+                digest::outcome(own).to_lowercase(),
+                digest::counts(own, self.context),
+                digest::catalog(own)
+            ));
+        }
+        if record.verdict.outcome != Outcome::Incomplete || record.statistics.tools.count > 0 {
+            self.line(&format!("Checked {}: {}.", code(&self.context.title), digest::catalog(record)));
+        }
+        if let Some(change) = record.token_change.as_ref().filter(|change| !change.tools.is_empty()) {
+            self.line(&digest::token_change(change));
+        }
+        let fits = [Fit::Refused, Fit::Degraded, Fit::Works].into_iter().filter_map(|fit| {
+            let targets: Vec<&str> =
+                record.compatibility.iter().filter(|it| it.status == fit).map(|it| it.target.as_str()).collect();
+            (!targets.is_empty()).then(|| format!("{}: {}", digest::fit(fit), targets.join(", ")))
+        });
+        let fits: Vec<String> = fits.collect();
+        if !fits.is_empty() {
+            self.line(&format!("Targets: {}.", fits.join("; ")));
+        }
+        for (name, own) in results.interviewed() {
+            if let Some(test) = &own.interview.functional_test_scorecard {
+                self.line(&digest::with_server(name, &test.coverage_line()));
+            }
+        }
+        digest::remarks(record, self.context).iter().for_each(|remark| self.line(remark));
+    }
+}
+
+/// The line and the span in it, once both are safe to print.
+fn safe_excerpt(excerpt: &Excerpt) -> Option<(String, std::ops::Range<usize>)> {
+    let length_up_to = |end: usize| excerpt.text.get(..end).map(|start| safe::line(start).len());
+    Some((safe::line(&excerpt.text), length_up_to(excerpt.span.start)?..length_up_to(excerpt.span.end)?))
+}

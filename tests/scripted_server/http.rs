@@ -1,0 +1,118 @@
+//! Just enough HTTP: one request on each connection, and a body that ends when it closes.
+//!
+//! Further keys of the script: `json: true` answers with a JSON body and not with events; `sse: false`
+//! leaves out the old transport; `endpoint` is what its `endpoint` event says; `on` also takes
+//! `GET PATH` and `POST PATH`.
+
+use std::cell::Cell;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Map, Value, json};
+
+use crate::script::{Script, Sink};
+
+struct Response {
+    stream: TcpStream,
+    as_json: bool,
+    has_begun: Cell<bool>,
+}
+
+impl Response {
+    fn write(&self, bytes: &[u8]) {
+        if (&self.stream).write_all(bytes).is_err() {
+            // Ends the thread of an endless action, without the noise of a panic.
+            std::panic::resume_unwind(Box::new(()));
+        }
+    }
+
+    fn begin(&self, status: u64, headers: &Value) {
+        if !self.has_begun.replace(true) {
+            let headers = headers.as_object().into_iter().flatten();
+            let headers: String =
+                headers.map(|(name, value)| format!("{name}: {}\r\n", value.as_str().unwrap())).collect();
+            self.write(format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n{headers}\r\n").as_bytes());
+        }
+    }
+}
+
+impl Sink for Response {
+    fn frame(&self, bytes: &[u8]) {
+        self.bytes(&if self.as_json {
+            bytes.to_vec()
+        } else {
+            [b"event: message\r\ndata: ", bytes, b"\r\n\r\n"].concat()
+        });
+    }
+
+    fn bytes(&self, bytes: &[u8]) {
+        let content_type = if self.as_json { "application/json" } else { "text/event-stream" };
+        self.begin(200, &json!({ "content-type": content_type, "mcp-session-id": "session-1" }));
+        self.write(bytes);
+    }
+
+    fn respond(&self, status: u64, headers: &Value, body: &str) {
+        self.begin(status, headers);
+        self.write(body.as_bytes());
+    }
+
+    fn close(&self) {
+        self.bytes(b"");
+        self.stream.shutdown(Shutdown::Both).unwrap();
+    }
+}
+
+pub fn serve(script: &Arc<Script>, port: u16) {
+    let listener = TcpListener::bind(("127.0.0.1", port)).unwrap();
+    println!("{}", listener.local_addr().unwrap().port());
+    let old_stream = Arc::new(Mutex::new(None));
+    for stream in listener.incoming() {
+        let (script, old_stream) = (Arc::clone(script), Arc::clone(&old_stream));
+        std::thread::spawn(move || answer(&script, stream.unwrap(), &old_stream));
+    }
+}
+
+fn answer(script: &Script, stream: TcpStream, old_stream: &Mutex<Option<TcpStream>>) {
+    let mut reader = BufReader::new(stream.try_clone().unwrap());
+    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let Some([verb, target, _]) =
+        head.first().and_then(|line| <[&str; 3]>::try_from(line.split(' ').collect::<Vec<_>>()).ok())
+    else {
+        return;
+    };
+    let headers: Map<String, Value> = head[1..]
+        .iter()
+        .filter_map(|line| line.split_once(": "))
+        .map(|(name, value)| (name.to_lowercase(), value.into()))
+        .collect();
+    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.as_str().unwrap().parse().unwrap())];
+    reader.read_exact(&mut body).unwrap();
+    let mut message: Value = serde_json::from_slice(&body).unwrap_or(json!({}));
+    message["http"] = json!({ "verb": verb, "path": target, "headers": headers });
+    script.note(&message);
+
+    // A proxy is sent the whole URL.
+    let path = format!("/{}", target.split('?').next().unwrap().rsplit('/').next().unwrap());
+    let response = Response { stream, as_json: script.json["json"] == true, has_begun: Cell::new(false) };
+    let by_path = json!({ "method": format!("{verb} {path}"), "id": message["id"], "http": message["http"] });
+    match (verb, path.as_str()) {
+        _ if script.actions(&by_path).is_some() => script.handle(&by_path, &response),
+        ("POST", "/mcp") => {
+            script.handle(&message, &response);
+            response.begin(202, &Value::Null);
+        }
+        ("GET", "/sse" | "/events") if script.json["sse"] != false => {
+            *old_stream.lock().unwrap() = Some(response.stream.try_clone().unwrap());
+            let endpoint = script.json["endpoint"].as_str().unwrap_or("/messages?session=1");
+            response.bytes(format!("event: endpoint\ndata: {endpoint}\n\n").as_bytes());
+        }
+        ("POST", "/messages") => {
+            response.begin(202, &json!({ "content-length": "0" }));
+            let stream = old_stream.lock().unwrap().as_ref().unwrap().try_clone().unwrap();
+            script.handle(&message, &Response { stream, as_json: false, has_begun: Cell::new(true) });
+        }
+        (_, "/mcp") => response.begin(405, &Value::Null),
+        _ => response.begin(404, &Value::Null),
+    }
+}
