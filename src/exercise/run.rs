@@ -185,8 +185,8 @@ impl<'a> Runner<'a> {
     }
 
     async fn recover_from(&mut self, outcome: &Result<Value, Failure>) {
-        // An HTTP server answers 404 once it has dropped our session.
-        if (is_fatal(outcome) || matches!(outcome, Err(Failure::Http { status: 404, .. })))
+        // A message past the size limit closes the connection, and HTTP 404 says that our session has been dropped.
+        if (is_fatal(outcome) || matches!(outcome, Err(Failure::Unreadable { .. } | Failure::Http { status: 404, .. })))
             && let Err(error) = self.session.restart().await
         {
             self.lost = Some(excerpt(&error.to_string(), 2_000, self.secrets));

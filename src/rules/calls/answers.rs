@@ -31,7 +31,7 @@ fn crash(server: &Server, report: &mut Report) {
     });
     for (seen, (detail, repeats)) in crashes {
         let (what, log) = detail.split_once('\n').unwrap_or((detail, ""));
-        let mut message = format!("The server was lost during a request for {}: {}.", seen.subject(), quoted(what));
+        let mut message = format!("The server was lost during a request for {}: {}.", seen.subject(), quoted(what.trim_end_matches('.')));
         if let Some(line) = telling_line(log) {
             message += &format!(" Its log has {}.", quoted(line));
         }
@@ -44,7 +44,7 @@ fn crash(server: &Server, report: &mut Report) {
 
 /// The last line that names an error, since Node.js ends its report with its own version; else the last line.
 fn telling_line(log: &str) -> Option<&str> {
-    let lines = || log.lines().rev().map(str::trim).filter(|line| !line.is_empty());
+    let lines = || log.lines().rev().map(|line| line.trim_start_matches([' ', '|'])).filter(|line| !line.is_empty());
     let names_error = |line: &&str| ["Error:", "Exception:", "error:", "panic"].iter().any(|word| line.contains(word));
     lines().find(names_error).or(lines().next())
 }
