@@ -12,6 +12,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use super::chat::LARGEST_RESPONSE;
 use super::{ChatError, ChatModel};
 use crate::Error;
+use crate::connect::process::split_command;
 use crate::secrets::Secrets;
 use crate::wording::code;
 
@@ -33,7 +34,7 @@ impl Drop for Running {
 
 impl CommandModel {
     pub(super) fn new(command: &str, secrets: &Secrets) -> Result<Self, Error> {
-        let words = shlex::split(command).ok_or_else(|| Error::usage("`--client-command` has an unclosed quote"))?;
+        let words = split_command(command)?;
         secrets.add_command(&words);
         let (name, arguments) = words.split_first().ok_or_else(|| Error::usage("`--client-command` is empty"))?;
         let program = which::which(name).map_err(|_| {

@@ -11,6 +11,7 @@ use super::request::Failure;
 use super::rubric::{self, Item};
 use super::{CONCURRENCY, Model, definition};
 use crate::Error;
+use crate::progress::Progress;
 use crate::record::{
     Interview, SchemaScores, Score, Step, StepScores, Subject, SubjectKind, TestRun, TestScores, ToolScorecard,
 };
@@ -22,7 +23,7 @@ const NEIGHBOURS_SHOWN: usize = 30;
 
 impl Model {
     /// Gives each tool a scorecard. After a failure, those that were not judged hold placeholders.
-    pub(crate) async fn judge_tools(&self, interview: &mut Interview, progress: &impl Sync) -> Result<(), Error> {
+    pub(crate) async fn judge_tools(&self, interview: &mut Interview, progress: &Progress) -> Result<(), Error> {
         interview.model = Some(self.name().to_owned());
         interview.tool_scorecards = vec![ToolScorecard::default(); interview.tools.len()];
         let (tools, cards) = (&interview.tools, &mut interview.tool_scorecards);
@@ -35,7 +36,7 @@ impl Model {
     }
 
     /// Scores each step of the functional test, and then the test as a whole.
-    pub(crate) async fn judge_test(&self, interview: &mut Interview, progress: &impl Sync) -> Result<(), Error> {
+    pub(crate) async fn judge_test(&self, interview: &mut Interview, progress: &Progress) -> Result<(), Error> {
         let Some(test) = interview.functional_test_scorecard.as_mut().filter(|test| !test.steps.is_empty()) else {
             tracing::warn!("no tool was called, so there is no test to judge");
             return Ok(());
@@ -51,6 +52,7 @@ impl Model {
             let step = format!("step {} ({})", missed.index + 1, code(&steps[missed.index].tool_name));
             missed.error(self, &step, "step")
         })?;
+        progress.say("Judging the test as a whole");
         let scores = self.score(rubric::TEST_TASK, rubric::TEST, test_data(test)).await;
         test.scores = scores.map_err(|failure| self.failed("judge the test as a whole", failure))?;
         Ok(())
@@ -111,7 +113,7 @@ impl Missed {
 async fn each<T, F: Future<Output = Result<T, Failure>>>(
     activity: &str,
     total: usize,
-    progress: &impl Sync,
+    progress: &Progress,
     judge: impl Fn(usize) -> F,
     mut keep: impl FnMut(usize, T),
 ) -> Result<(), Missed> {
@@ -122,6 +124,7 @@ async fn each<T, F: Future<Output = Result<T, Failure>>>(
     });
     let mut judgements = stream::iter(started).buffer_unordered(CONCURRENCY);
     let (mut kept, mut failures) = (0, Vec::new());
+    progress.count(activity, 0, total);
     while let Some((index, judgement)) = judgements.next().await {
         match judgement {
             Ok(card) => {
@@ -135,6 +138,7 @@ async fn each<T, F: Future<Output = Result<T, Failure>>>(
                 failures.push((index, failure));
             }
         }
+        progress.count(activity, kept + failures.len(), total);
     }
     let first = failures.into_iter().min_by_key(|(index, failure)| (!matches!(failure, Failure::Broken(_)), *index));
     first.map_or(Ok(()), |(index, failure)| Err(Missed { index, failure, count: total - kept }))

@@ -10,6 +10,7 @@ use super::rubric::closed_object;
 use super::{Model, definition};
 use crate::Error;
 use crate::exercise::{Plan, PlannedStep, Safety};
+use crate::progress::Progress;
 use crate::record::Interview;
 use crate::schema::Validator;
 use crate::wording::{code, listed, shorten};
@@ -51,12 +52,13 @@ impl Model {
         interview: &Interview,
         safety: &Safety,
         seed: u64,
-        progress: &impl Sync,
+        progress: &Progress,
     ) -> Result<Plan, Error> {
         let tools = offered(interview, safety);
         let mut pending = batches(&tools);
         let (mut overviews, mut steps, mut planned) = (Vec::new(), Vec::new(), 0);
         while let Some(batch) = pending.pop_front() {
+            progress.count("Planning the test", planned, tools.len());
             // Fewer tools make a better question than tools that are cut short.
             let rooms = if batch.len() == 1 { &ROOMS[..] } else { &ROOMS[..1] };
             match self.ask(&question(interview, batch, &steps, seed), rooms, |answer| read(answer, batch)).await {
@@ -77,6 +79,7 @@ impl Model {
                 Err(failure) => return Err(self.failed("plan the test", failure)),
             }
         }
+        progress.count("Planning the test", planned, tools.len());
         overviews.dedup();
         Ok(Plan::from_model(overviews.join(" "), steps, interview, safety))
     }

@@ -1,0 +1,9 @@
+//! Planning and judging, with the real binary and a mock of the chat API on loopback.
+
+mod clients;
+#[path = "../common/mod.rs"]
+mod common;
+mod faults;
+mod judging;
+mod mock;
+mod planning;
