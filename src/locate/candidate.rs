@@ -5,12 +5,11 @@
 use serde_json::Value;
 
 use super::file::{SourceFile, Span, Stretch};
-use super::layout;
 use super::letters::folded;
 use super::mention::{self, Form};
 use super::role::Role;
 use super::scan::{Hits, NameHit, PROBE, TextHit, Wanted};
-use crate::record::SubjectKind;
+use super::{layout, naming};
 
 /// A name and a description this many lines apart belong together whatever stands between them.
 const NEAR_LINES: usize = 12;
@@ -18,9 +17,8 @@ const FARTHEST_LINES: usize = 400;
 const MOST_CANDIDATES: usize = 12;
 const MOST_NAMES: usize = 500;
 
-/// What is enough alone: most of a description, or a name that is given to something called a tool.
+/// What is enough alone: most of a description.
 const SURE_DESCRIPTION: f32 = 5.5;
-const SURE_NAME: f32 = 4.75;
 /// A description that counts for less is a few common words.
 const LEAST_DESCRIPTION: f32 = 1.0;
 
@@ -62,21 +60,20 @@ pub(super) fn rank(files: &[SourceFile], wanted: &Wanted, hits: &Hits) -> Vec<Ca
     };
     let mut names: Vec<&NameHit> = hits.names.iter().collect();
     if names.len() > MOST_NAMES {
-        names.sort_by_key(|name| (sites_in(name.file).next().is_none(), !name.whole, name.form != Form::Labelled));
+        names.sort_by_key(|name| (sites_in(name.file).next().is_none(), name.dropped, name.form != Form::Labelled));
         names.truncate(MOST_NAMES);
     }
     let mut candidates = Vec::new();
-    for name in names {
+    for (name, named) in names.iter().copied().zip(naming::points(files, wanted, &names)) {
         let file = &files[name.file];
-        let named = name_points(file, wanted, name);
         let beside = sites_in(name.file)
             .filter_map(|site| Some((site, site.points - distance(file, name, site)? as f32 / 50.0, true)));
         let through_constant = (constants.iter())
             .filter(|(site, constant)| name.form != Form::Literal && uses(file, name, constant, site))
-            .map(|(site, _)| (*site, site.points, false));
+            .map(|(site, _)| (*site, site.points - 0.25, false));
         let best = beside.chain(through_constant).max_by(|a, b| a.1.total_cmp(&b.1));
         let described = best.map_or(0.0, |(_, points, _)| points);
-        if named >= SURE_NAME || (named > 0.0 && named + described >= SURE_DESCRIPTION) {
+        if named >= naming::SURE || (named > 0.0 && named + described >= SURE_DESCRIPTION) {
             let (site, together) = (best.map(|(site, ..)| site.clone()), best.is_some_and(|(.., together)| together));
             candidates.push(Candidate {
                 file: name.file,
@@ -179,54 +176,6 @@ fn uses(file: &SourceFile, name: &NameHit, constant: &str, site: &Site) -> bool 
         })
 }
 
-fn name_points(file: &SourceFile, wanted: &Wanted, name: &NameHit) -> f32 {
-    let nouns: &[&str] = match wanted.kind {
-        SubjectKind::Tool => &["tool", "operationid"],
-        SubjectKind::Prompt => &["prompt"],
-        SubjectKind::Resource | SubjectKind::ResourceTemplate => &["resource"],
-        SubjectKind::Server if name.exact && file.text[..name.span.start].ends_with(mention::is_quote) => {
-            &["server", "mcp", "implementation"]
-        }
-        SubjectKind::Server => return 0.0,
-    };
-    let written = match name.form {
-        Form::Labelled => 4.0,
-        Form::FirstArgument => 3.0,
-        Form::Function => 2.5,
-        Form::Key => 2.0,
-        Form::Identifier => 1.5,
-        Form::Literal => 1.0,
-    };
-    let has_fields =
-        matches!(name.form, Form::Labelled | Form::Key) && wanted.kind == SubjectKind::Tool && has_input(file, name);
-    let marked = has_fields || mention::is_marked(file, &name.span, name.form, nouns);
-    let marked = if marked && !is_use(file, name) { 3.0 } else { 0.0 };
-    written + marked + if name.exact { 0.5 } else { 0.0 } - if name.whole { 0.0 } else { 0.75 }
-}
-
-/// `callTool("x", …)` and `toolName: "x"` speak of a tool that is defined elsewhere.
-fn is_use(file: &SourceFile, name: &NameHit) -> bool {
-    let start = file.text.ceil_char_boundary(name.span.start.saturating_sub(48));
-    let leading = folded(&file.text[start..name.span.start]);
-    let verbs =
-        ["call", "invoke", "run", "execute", "get", "find", "remove", "disable", "enable", "has", "read", "use"];
-    let leading = leading.strip_suffix(b"name").unwrap_or(&leading);
-    let leading = leading.strip_suffix(b"async").unwrap_or(leading);
-    let before_noun = ["tool", "prompt", "resource"].iter().find_map(|noun| leading.strip_suffix(noun.as_bytes()));
-    name.form != Form::Function
-        && before_noun.is_some_and(|rest| verbs.iter().any(|verb| rest.ends_with(verb.as_bytes())))
-}
-
-/// Whether an input schema stands within a few lines.
-fn has_input(file: &SourceFile, name: &NameHit) -> bool {
-    let line = file.line_of(name.span.start);
-    let starts_input = |line: usize| {
-        let key = folded(mention::first_word(file.line(line).trim_start().trim_start_matches(['"', '\'', '.'])));
-        matches!(&key[..], b"inputschema" | b"parameters" | b"schema")
-    };
-    (line.saturating_sub(1)..line + 5).any(starts_input)
-}
-
 /// The lines between a name and a description, if the two can belong to one definition.
 fn distance(file: &SourceFile, name: &NameHit, site: &Site) -> Option<usize> {
     let (line, span) = (file.line_of(name.span.start), &site.at.span);
@@ -258,7 +207,8 @@ fn share_of_parameters(file: &SourceFile, entry: &Value, candidate: &Candidate) 
         .take(MOST_PARAMETERS)
         .collect();
     let start = candidate.span().start;
-    let nearby = &file.text[start..file.text.floor_char_boundary(start + 400 + 300 * names.len())];
+    let nearby = &file.text[file.text.ceil_char_boundary(start.saturating_sub(100 * names.len()))
+        ..file.text.floor_char_boundary(start + 400 + 300 * names.len())];
     let nearby = folded(nearby);
     let found = names.iter().filter(|name| memchr::memmem::find(&nearby, &folded(name)).is_some()).count();
     found as f32 / names.len().max(1) as f32

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::file::{SourceFile, Stretch};
 use super::mention::{first_word, last_word};
-use super::role;
+use super::{layout, role};
 
 /// A local variable that is declared further above its use belongs to another function.
 const FARTHEST_LOCAL: usize = 300;
@@ -31,7 +31,7 @@ type Index<'a> = HashMap<&'a str, Vec<Declaration>>;
 pub(super) struct Declarations<'a> {
     files: &'a [SourceFile],
     by_file: Vec<OnceLock<Index<'a>>>,
-    /// What other files may use: types, and values that are named like schemas.
+    /// What other files may use: types, and values and functions that speak of schemas.
     shared: OnceLock<Index<'a>>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Declarations<'a> {
     /// The declaration that `name` means at `offset` of a file, unless that is in doubt.
     pub(super) fn find(&self, name: &str, index: usize, offset: usize) -> Option<&Declaration> {
         let file = &self.files[index];
-        let own = self.by_file[index].get_or_init(|| indexed(declared_in(index, file, |_, _| true)));
+        let own = self.by_file[index].get_or_init(|| indexed(declared_in(index, file, |_, _, _| true)));
         let Some(own) = own.get(name) else { return self.find_elsewhere(name, file) };
         if role::is_data(&file.path) {
             return own.first().filter(|_| own.len() == 1);
@@ -58,8 +58,8 @@ impl<'a> Declarations<'a> {
         let is_in_reach = |declaration: &&Declaration| {
             let (line, used) = (line_of(declaration), file.line_of(offset));
             let stays_inside =
-                |between| file.indent(between) >= file.indent(line) || file.line(between).trim().is_empty();
-            !is_local(declaration) || (used - line <= FARTHEST_LOCAL && (line..used).all(stays_inside))
+                || layout::end_of(file, line, |later, indent| later > used || indent < file.indent(line)) >= offset;
+            !is_local(declaration) || (used - line <= FARTHEST_LOCAL && stays_inside())
         };
         above.filter(is_in_reach).or_else(|| own.iter().take(FARTHEST_LOCAL).find(|declaration| !is_local(declaration)))
     }
@@ -69,7 +69,11 @@ impl<'a> Declarations<'a> {
             return None;
         }
         let shared = self.shared.get_or_init(|| {
-            let is_shared = |kind, name: &str| kind == Declared::Type || sounds_like_schema(name);
+            let is_shared = |kind, name: &str, line: &str| {
+                kind == Declared::Type
+                    || sounds_like_schema(name)
+                    || (kind == Declared::Function && line.contains("Schema"))
+            };
             let code = self.files.par_iter().enumerate().filter(|(_, file)| !role::is_data(&file.path));
             indexed(code.flat_map_iter(|(index, file)| declared_in(index, file, is_shared)).collect())
         });
@@ -80,8 +84,7 @@ impl<'a> Declarations<'a> {
             let is_local = declaration.kind == Declared::Value
                 && name.contains(char::is_lowercase)
                 && file.indent(file.line_of(declaration.name.span.start)) > 0;
-            let shared_folders = file.path.split('/').zip(user.path.split('/')).take_while(|(a, b)| a == b).count();
-            (same_language && !is_local).then_some((file.role == user.role, shared_folders))
+            (same_language && !is_local).then_some((file.role == user.role, file.shared_folders(user)))
         };
         let found = shared.get(name).filter(|found| found.len() <= FARTHEST_LOCAL)?;
         let best = found.iter().filter_map(likeness).max()?;
@@ -108,16 +111,18 @@ fn indexed(declarations: Vec<(&str, Declaration)>) -> Index<'_> {
 fn declared_in(
     index: usize,
     file: &SourceFile,
-    is_wanted: impl Fn(Declared, &str) -> bool,
+    is_wanted: impl Fn(Declared, &str, &str) -> bool,
 ) -> Vec<(&str, Declaration)> {
     let read = if role::is_data(&file.path) { key_of } else { declared_by };
-    let found = file.text.lines().filter_map(|line| read(line.trim_ascii_start()));
+    let found = file.text.lines().filter_map(|line| {
+        read(line.trim_ascii_start()).filter(|(name, kind)| !name.is_empty() && is_wanted(*kind, name, line))
+    });
     let placed = |(name, kind): (_, Declared)| {
         let name: &str = name;
         let start = name.as_ptr() as usize - file.text.as_ptr() as usize;
         (name, Declaration { name: Stretch { file: index, span: start..start + name.len() }, kind })
     };
-    found.filter(|(name, kind)| !name.is_empty() && is_wanted(*kind, name)).map(placed).collect()
+    found.map(placed).collect()
 }
 
 fn key_of(line: &str) -> Option<(&str, Declared)> {

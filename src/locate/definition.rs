@@ -15,6 +15,9 @@ use crate::record::SubjectKind;
 const TIE: f32 = 0.005;
 const MOST_LINES_ABOVE: usize = 400;
 
+/// The server comes first among the wanted entries.
+pub(super) const SERVER: usize = 0;
+
 pub(super) struct Definition {
     /// What stands for the whole: the name, or the description where the name is elsewhere.
     pub anchor: Stretch,
@@ -36,7 +39,7 @@ pub(super) struct Definitions {
 impl Definitions {
     pub(super) fn find(tree: &SourceTree, wanted: &[Wanted]) -> Self {
         let files = &tree.files[..];
-        let ranked: Vec<Vec<Candidate>> = (scan::scan(files, wanted).into_par_iter().zip(wanted))
+        let mut ranked: Vec<Vec<Candidate>> = (scan::scan(files, wanted).into_par_iter().zip(wanted))
             .map(|(mut hits, entry)| {
                 let pin = tree.pins.get(entry.name).filter(|_| entry.kind == SubjectKind::Tool);
                 let counts = |file: usize| pin.map_or(file < tree.searched, |pinned| file == *pinned);
@@ -44,7 +47,7 @@ impl Definitions {
                 hits.texts.retain(|hit| counts(hit.file));
                 let mut candidates = candidate::rank(files, entry, &hits);
                 // The user vouches for the file, so the name alone is enough there.
-                if let Some(name) = hits.names.into_iter().min_by_key(|hit| !hit.whole).filter(|_| pin.is_some()) {
+                if let Some(name) = hits.names.into_iter().min_by_key(|hit| hit.dropped).filter(|_| pin.is_some()) {
                     candidates.push(Candidate {
                         file: name.file,
                         name: Some(name),
@@ -56,6 +59,7 @@ impl Definitions {
                 candidates
             })
             .collect();
+        favour_company(files, &mut ranked);
         let chosen = assign(tree, wanted, &ranked);
         let found: Vec<_> = chosen.into_iter().map(|candidate| Some(Definition::at(files, candidate?))).collect();
         let line_of = |anchor: &Stretch| (anchor.file, files[anchor.file].line_of(anchor.span.start));
@@ -103,6 +107,26 @@ impl Definitions {
         };
         let start = file.span_of(first.unwrap_or(line)..line + 1).start;
         start..end.min(file.span_of(line..ceiling).end)
+    }
+}
+
+/// Of two copies of a definition, the server's is the one near its name and among its other entries.
+fn favour_company(files: &[SourceFile], ranked: &mut [Vec<Candidate>]) {
+    let mut entries_in: HashMap<usize, usize> = HashMap::new();
+    for candidates in &*ranked {
+        let good = candidates.iter().filter(|candidate| candidates[0].points - candidate.points < 1.0);
+        for file in good.map(|candidate| candidate.file).collect::<HashSet<_>>() {
+            *entries_in.entry(file).or_default() += 1;
+        }
+    }
+    let (server, total) = (ranked[SERVER].first().map(|server| &files[server.file]), ranked.len() as f32);
+    for candidates in ranked {
+        for candidate in candidates.iter_mut() {
+            let nearness = server.map_or(0, |server| server.shared_folders(&files[candidate.file]).min(2));
+            let company = entries_in.get(&candidate.file).copied().unwrap_or_default();
+            candidate.points += 1.25 * nearness as f32 + 0.5 * company as f32 / total;
+        }
+        candidates.sort_by(|a, b| b.points.total_cmp(&a.points));
     }
 }
 

@@ -34,6 +34,12 @@ impl SourceFile {
         Self { path, text, role, line_starts: OnceLock::new() }
     }
 
+    /// How many steps the paths of two files have in common.
+    pub(super) fn shared_folders(&self, other: &Self) -> usize {
+        let (own, other) = (Path::new(&self.path).parent(), Path::new(&other.path).parent());
+        own.into_iter().flatten().zip(other.into_iter().flatten()).take_while(|(a, b)| a == b).count()
+    }
+
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
             std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1)).collect()

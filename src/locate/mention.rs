@@ -102,15 +102,15 @@ fn of_identifier(leading: &str, before: &str, after: &str) -> Option<Form> {
         return None;
     }
     let unqualified = before.trim_end_matches(|character| is_word(character) || character == '.');
+    let takes_parameters = after.starts_with(['(', '<']);
     let (after, previous) = (after.trim_start(), last_word(before.trim_end()));
     let follows_type = before.ends_with(' ')
         && (before.trim_end().ends_with(['>', ']', '?']) || !previous.is_empty())
         && !before.contains(['=', '"'])
         && !before.ends_with("-> ")
         && !matches!(previous, "await" | "return" | "new" | "yield" | "else" | "in" | "if" | "not" | "and" | "or");
-    let takes_parameters = after.starts_with(['(', '<']);
     let starts_method = (before.trim().is_empty() || before.trim_start().starts_with("func ")) && after.ends_with('{');
-    if is_label(unqualified.trim_end()) || unqualified.ends_with("nameof(") {
+    if is_label(unqualified.trim_end()) {
         Some(Form::Labelled)
     } else if matches!(previous, "class" | "struct" | "const" | "var" | "let" | "val") && before.ends_with(' ') {
         Some(Form::Identifier)
@@ -120,7 +120,7 @@ fn of_identifier(leading: &str, before: &str, after: &str) -> Option<Form> {
         Some(Form::Key)
     } else {
         let leading = leading[..leading.len() - (before.len() - unqualified.len())].trim_end();
-        (leading.ends_with('(') && after.starts_with(',')).then_some(Form::Identifier)
+        (leading.ends_with('(') && after.starts_with([',', ')'])).then_some(Form::Identifier)
     }
 }
 
@@ -128,9 +128,10 @@ fn opens_block(value: &str) -> bool {
     value.trim().is_empty() || value.trim_end().ends_with(['{', '(', '[']) || value.trim_start().starts_with('{')
 }
 
-/// Whether `before` ends by announcing a name, as `name:`, `.name(` and `"operationId":` do.
-pub(super) fn is_label(before: &str) -> bool {
-    let before = before.strip_suffix("=>").or_else(|| before.strip_suffix([':', '=', '(', ',']));
+/// Whether `whole` ends by announcing a name, as `name:`, `.name(` and `"operationId":` do.
+pub(super) fn is_label(whole: &str) -> bool {
+    let before = whole.strip_suffix("=>").or(whole.strip_suffix([':', '=', '(']));
+    let before = before.or(whole.strip_suffix("\","));
     before.is_some_and(|before| {
         let before = before.trim_end().trim_end_matches(is_quote);
         let before =
@@ -148,7 +149,12 @@ pub(super) fn holder<'a>(file: &'a SourceFile, span: &Span) -> Option<&'a str> {
     let leading = &file.text[file.text.ceil_char_boundary(span.start.saturating_sub(REACH))..span.start];
     let (statement, opening) = leading.rsplit_once(['=', ':'])?;
     let is_opening = opening.contains(is_quote) && opening.chars().filter(|c| c.is_alphanumeric()).count() <= 1;
+    let is_key = leading[statement.len()..].starts_with(':');
     let statement = statement.rsplit('\n').next()?;
+    // Otherwise the colon opens a function, and the text is its docstring.
+    if is_key && !statement.trim().chars().all(|character| is_word(character) || is_quote(character)) {
+        return None;
+    }
     let untyped =
         statement.split_once(": ").filter(|_| !statement.contains(['(', '{'])).map_or(statement, |(name, _)| name);
     Some(last_word(untyped.trim_end_matches([' ', ':', '"']))).filter(|word| is_opening && !word.is_empty())
@@ -172,7 +178,9 @@ pub(super) fn is_marked(file: &SourceFile, span: &Span, form: Form, nouns: &[&st
             })
         }
         Form::Key | Form::Identifier => {
-            names_it(before) || names_it(after) || (before.trim().is_empty() && above.take(1).any(names_it))
+            names_it(before)
+                || (!after.starts_with([',', ')']) && names_it(after))
+                || (before.trim().is_empty() && above.take(1).any(names_it))
         }
         _ => {
             names_it(before)

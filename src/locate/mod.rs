@@ -11,6 +11,7 @@ mod layout;
 mod letters;
 mod member;
 mod mention;
+mod naming;
 mod parameter;
 mod places;
 mod role;

@@ -125,7 +125,7 @@ impl<'a> Parameters<'a> {
                 Step::Definition { name } => {
                     let (file, offset) = (definition.anchor.file, definition.anchor.span.start);
                     let Some(declaration) = self.declarations.find(name, file, offset) else { break };
-                    scopes = self.scopes_of_declaration(declaration);
+                    scopes = self.scopes_of_declaration(declaration, &declaration.name);
                     found = Some(declaration.name.clone());
                 }
             }
@@ -206,7 +206,8 @@ impl<'a> Parameters<'a> {
         scopes.into_iter().filter(|scope| !scope.span.is_empty()).collect()
     }
 
-    fn scopes_of_declaration(&self, declaration: &Declaration) -> Vec<Scope> {
+    /// `user` is the text that names the declaration.
+    fn scopes_of_declaration(&self, declaration: &Declaration, user: &Stretch) -> Vec<Scope> {
         let Stretch { file: index, span: name } = &declaration.name;
         let file = &self.files[*index];
         let block = layout::block(file, file.line_of(name.start));
@@ -214,7 +215,15 @@ impl<'a> Parameters<'a> {
         let after_name =
             file.text.ceil_char_boundary(name.end + usize::from(file.text[name.end..].starts_with(['"', '\''])));
         let runs = declaration.kind == Declared::Function || file.line(file.line_of(name.start)).contains("=>");
-        match layout::signature(file, name.end).filter(|_| runs && !sounds_like_schema(&file.text[name.clone()])) {
+        let builds_schema =
+            sounds_like_schema(&file.text[name.clone()]) || holds(file.line(file.line_of(name.start)), b"schema");
+        // The statements between a variable and its use may add to it.
+        let is_variable = declaration.kind == Declared::Value
+            && *index == user.file
+            && file.indent(file.line_of(name.start)) > 0
+            && file.text[after_name..].starts_with(" :=");
+        match layout::signature(file, name.end).filter(|_| runs && !builds_schema) {
+            None if is_variable => vec![scope(after_name..block.end.max(user.span.start), Reading::Schema)],
             Some(signature) => vec![
                 scope(signature.end..block.end.max(signature.end), Reading::Body),
                 scope(signature, Reading::Signature),
@@ -263,11 +272,12 @@ impl<'a> Parameters<'a> {
                 .filter(|name| seen.insert(*name))
                 .and_then(|name| self.declarations.find(name, scope.file, token.span.start))
             });
+            let user = Stretch { file: scope.file, span: scope.span.clone() };
             let is_inside = |name: &Stretch| name.file == scope.file && scope.span.contains(&name.span.start);
             named
                 .filter(|declaration| !is_inside(&declaration.name))
                 .take(MOST_SCOPES)
-                .flat_map(|declaration| self.scopes_of_declaration(declaration))
+                .flat_map(|declaration| self.scopes_of_declaration(declaration, &user))
                 .collect()
         })
     }
@@ -316,7 +326,7 @@ impl<'a> Parameters<'a> {
                 }
                 // Without a description to go by, the scope that declares most of the siblings is the schema.
                 let company = siblings.iter().filter(|sibling| members.contains_key(*sibling)).count();
-                let is_plausible = scope.reading != Reading::Body && (hops <= 1 || 2 * company > siblings.len());
+                let is_plausible = scope.reading != Reading::Body && (hops <= 1 || company >= siblings.len().min(2));
                 let outermost = found.min_by_key(|member| member.nesting).filter(|_| is_plausible);
                 if let Some(member) = outermost.filter(|_| best.as_ref().is_none_or(|(most, ..)| company > *most)) {
                     best = Some((company, scope.clone(), member.clone()));

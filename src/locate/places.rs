@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::Regex;
 
 use super::SourceTree;
-use super::definition::{Definition, Definitions};
+use super::definition::{Definition, Definitions, SERVER};
 use super::file::{Span, Stretch};
 use super::mention::{self, Form};
 use super::parameter::{self, Parameters};
@@ -15,9 +15,6 @@ use super::saved::SavedFile;
 use super::scan::Wanted;
 use crate::record::{Finding, Interview, Location, Precision, Subject, SubjectKind};
 use crate::schema::pointer_steps;
-
-/// The server comes first among the wanted entries.
-const SERVER: usize = 0;
 
 /// Where one server and its entries are written.
 pub(crate) struct Places<'a> {
@@ -112,6 +109,9 @@ impl<'a> Places<'a> {
 
     fn in_source(&self, index: usize, pointer: &str) -> Option<Location> {
         let definition = self.definitions.found[index].as_ref()?;
+        if index == SERVER && definition.name.is_none() && pointer != "/instructions" {
+            return None;
+        }
         let extent = || {
             self.extents[index]
                 .get_or_init(|| self.definitions.extent(&self.tree.files[definition.anchor.file], definition))
@@ -155,7 +155,7 @@ impl<'a> Places<'a> {
             .expect("a fixed pattern")
         });
         let find = || {
-            let near = &self.tree.files[self.definitions.found.iter().flatten().next()?.anchor.file].path;
+            let near = &self.tree.files[self.definitions.found.iter().flatten().next()?.anchor.file];
             let code = self.tree.files[..self.tree.searched].iter().filter(|file| file.role == Role::Code);
             let made = code.filter_map(|file| {
                 let span = CONSTRUCTS.find_iter(&file.text).map(|found| found.range()).find(|span| {
@@ -169,8 +169,7 @@ impl<'a> Places<'a> {
                 })?;
                 Some((file, span))
             });
-            let shared_path = |path: &str| path.split('/').zip(near.split('/')).take_while(|(a, b)| a == b).count();
-            let (file, span) = made.min_by_key(|(file, _)| std::cmp::Reverse(shared_path(&file.path)))?;
+            let (file, span) = made.min_by_key(|(file, _)| std::cmp::Reverse(file.shared_folders(near)))?;
             Some(file.location(&(span.start..span.end - 1), Precision::Tool))
         };
         self.construction.get_or_init(find).clone()

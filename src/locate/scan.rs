@@ -54,17 +54,14 @@ impl<'a> Wanted<'a> {
         Self { kind, json, name: name.as_str().unwrap_or_default(), description, phrases }
     }
 
-    /// The name and the address as the source may write them, each with whether it is whole.
-    fn spellings(&self) -> Vec<(&'a str, bool)> {
+    /// The name and the address as the source may write them, each with the number of prefixes left out.
+    fn spellings(&self) -> Vec<(&'a str, u8)> {
         let addresses = [&self.json["uri"], &self.json["uriTemplate"]].into_iter().filter_map(Value::as_str);
-        let mut spellings: Vec<_> = addresses.chain([self.name]).map(|whole| (whole, true)).collect();
+        let mut spellings: Vec<_> = addresses.chain([self.name]).map(|whole| (whole, 0)).collect();
         if self.kind != SubjectKind::Server {
             let after_prefixes = self.name.match_indices(['_', '-', '.', '/', ':']).map(|(at, _)| &self.name[at + 1..]);
             spellings.extend(
-                after_prefixes
-                    .filter(|rest| rest.len() >= 3 && rest.starts_with(char::is_alphabetic))
-                    .take(2)
-                    .map(|rest| (rest, false)),
+                after_prefixes.filter(|rest| rest.len() >= 3 && rest.starts_with(char::is_alphabetic)).zip(1..=2),
             );
         }
         spellings.retain(|(text, _)| text.len() <= LONGEST_NAME);
@@ -78,8 +75,8 @@ pub(super) struct NameHit {
     pub file: usize,
     pub span: Span,
     pub form: Form,
-    /// `false` if a prefix had to be left out.
-    pub whole: bool,
+    /// How many leading words of the name are left out.
+    pub dropped: u8,
     /// Whether it is spelt letter for letter as on the wire.
     pub exact: bool,
 }
@@ -101,7 +98,7 @@ pub(super) struct Hits {
 }
 
 enum Purpose<'a> {
-    Name { spelling: &'a str, whole: bool },
+    Name { spelling: &'a str, dropped: u8 },
     Phrase { start: usize },
 }
 
@@ -117,8 +114,8 @@ fn probes<'a>(wanted: &[Wanted<'a>]) -> Probes<'a> {
     let mut names: HashMap<Vec<u8>, Vec<(usize, Purpose)>> = HashMap::new();
     let mut phrases: HashMap<&[u8], Vec<(usize, Purpose)>> = HashMap::new();
     for (index, entry) in wanted.iter().enumerate() {
-        for (spelling, whole) in entry.spellings() {
-            names.entry(folded(spelling)).or_default().push((index, Purpose::Name { spelling, whole }));
+        for (spelling, dropped) in entry.spellings() {
+            names.entry(folded(spelling)).or_default().push((index, Purpose::Name { spelling, dropped }));
         }
         let ends = entry.phrases.iter().copied().skip(1).chain([entry.description.len()]);
         for (start, end) in entry.phrases.iter().copied().zip(ends) {
@@ -134,7 +131,7 @@ fn probes<'a>(wanted: &[Wanted<'a>]) -> Probes<'a> {
         phrases.entry(&description[..description.len().min(8 * PROBE)]).or_default().push((index, purpose));
     }
     for users in names.values_mut().filter(|users| users.len() > MOST_SHARERS) {
-        users.retain(|(_, purpose)| matches!(purpose, Purpose::Name { whole: true, .. }));
+        users.retain(|(_, purpose)| matches!(purpose, Purpose::Name { dropped: 0, .. }));
         users.truncate(MOST_SHARERS);
     }
     phrases.retain(|probe, users| probe.len() >= 4 && users.len() <= MOST_SHARERS);
@@ -164,8 +161,8 @@ pub(super) fn scan(files: &[SourceFile], wanted: &[Wanted]) -> Vec<Hits> {
         for found in finder.find_overlapping_iter(letters.bytes()) {
             for (entry, purpose) in &probes[found.pattern()].1 {
                 let hit = match *purpose {
-                    Purpose::Name { spelling, whole } => {
-                        name_hit(index, file, letters.origin(&file.text, found.range()), spelling, whole)
+                    Purpose::Name { spelling, dropped } => {
+                        name_hit(index, file, letters.origin(&file.text, found.range()), spelling, dropped)
                     }
                     Purpose::Phrase { start } => {
                         Some(text_hit(index, file, letters, found.start(), &wanted[*entry].description, start))
@@ -187,20 +184,20 @@ pub(super) fn scan(files: &[SourceFile], wanted: &[Wanted]) -> Vec<Hits> {
         }
     }
     for hits in &mut all {
-        hits.names.sort_by_key(|hit| (hit.file, hit.span.start, !hit.whole));
+        hits.names.sort_by_key(|hit| (hit.file, hit.span.start, hit.dropped));
         hits.texts.sort_by_key(|hit| (hit.file, hit.span.start, hit.letters.start));
     }
     all
 }
 
-fn name_hit(index: usize, file: &SourceFile, span: Span, spelling: &str, whole: bool) -> Option<Hit> {
+fn name_hit(index: usize, file: &SourceFile, span: Span, spelling: &str, dropped: u8) -> Option<Hit> {
     let form = mention::form_of(&file.text, &span)?;
     let written = &file.text[span.clone()];
     let is_one_name = written
         .chars()
         .all(|character| mention::is_word(character) || character == '-' || spelling.contains(character));
     let exact = written == spelling.trim_matches(|character: char| !character.is_alphanumeric());
-    is_one_name.then_some(Hit::Name(NameHit { file: index, span, form, whole, exact }))
+    is_one_name.then_some(Hit::Name(NameHit { file: index, span, form, dropped, exact }))
 }
 
 fn text_hit(index: usize, file: &SourceFile, letters: &Letters, at: usize, description: &[u8], start: usize) -> Hit {

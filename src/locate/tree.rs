@@ -60,6 +60,7 @@ impl SourceTree {
             .filter(|file| !is_our_output(file))
             .collect();
         drop_saved_catalogs(&mut files);
+        demote_compiled(&mut files);
         let cut_short = stop.map(|(spent, path)| {
             format!(
                 "the search of the source stopped at its budget of {spent}, at {}; name the server's folder with --source",
@@ -195,6 +196,13 @@ fn drop_saved_catalogs(files: &mut Vec<SourceFile>) {
         .flat_map_iter(|file| finder.find_iter(&file.text).map(|found| &names[found.pattern()]))
         .collect();
     files.retain(|file| !is_catalog(file) || loaded.contains(&name_of(file)));
+}
+
+/// JavaScript beside TypeScript of the same name was compiled from it.
+fn demote_compiled(files: &mut [SourceFile]) {
+    let compiled: HashSet<String> =
+        files.iter().filter_map(|file| Some(format!("{}.js", file.path.strip_suffix(".ts")?))).collect();
+    files.iter_mut().filter(|file| compiled.contains(&file.path)).for_each(|file| file.role = Role::Secondary);
 }
 
 fn git_root(folder: &Path) -> Option<&Path> {
