@@ -11,6 +11,11 @@ mod demo;
 mod diff;
 mod error;
 mod exercise;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
+#[cfg(test)]
+mod generated;
 mod init;
 mod input;
 mod interview;

@@ -78,6 +78,7 @@ pub(crate) struct Flags {
     /// Run only these rules: ids, codes or groups
     #[arg(long, value_name = "RULE", num_args = 1.., help_heading = "Rules")]
     #[serde(deserialize_with = "values::rule_names")]
+    #[cfg_attr(test, schemars(with = "values::Names"))]
     pub constraints: Vec<String>,
     /// Suppress the findings of a rule
     #[arg(long, value_name = "RULE", value_delimiter = ',', global = true, help_heading = "Rules")]
@@ -85,6 +86,7 @@ pub(crate) struct Flags {
     /// The providers and clients to check for; also `default` and `all`
     #[arg(long, value_name = "NAME", help_heading = "Rules")]
     #[serde(deserialize_with = "values::target_names")]
+    #[cfg_attr(test, schemars(with = "values::Names"))]
     pub target: Vec<String>,
     /// The configuration file [default: mcp-interviewer.toml, if there is one]
     #[arg(long, value_name = "FILE", global = true, help_heading = "Rules")]
@@ -192,6 +194,7 @@ pub(crate) struct Flags {
     /// The sections of mcp-interview.md, in order: II SI CAP TS TCS FT CV T R RT P
     #[arg(long, value_name = "CODE", num_args = 1.., global = true, help_heading = "Output")]
     #[serde(deserialize_with = "values::section_names")]
+    #[cfg_attr(test, schemars(with = "values::Names"))]
     pub reports: Vec<String>,
     /// Fold nothing in mcp-interview.md
     #[arg(long, global = true, help_heading = "Output")]

@@ -256,16 +256,19 @@ pub(super) fn sections_of(words: &[String]) -> Result<Vec<Section>, String> {
     split_names(words).map(Section::parse).collect()
 }
 
+/// A name, or a list of names.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "expected a name or a list of names")]
+pub(super) enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
 fn names<'de, D: Deserializer<'de>, T>(
     from: D,
     check: fn(&[String]) -> Result<T, String>,
 ) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a name or a list of names")]
-    enum Names {
-        One(String),
-        Many(Vec<String>),
-    }
     let names = match Names::deserialize(from)? {
         Names::One(name) => vec![name],
         Names::Many(names) => names,

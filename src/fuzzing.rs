@@ -1,0 +1,56 @@
+//! What the targets in `fuzz/` run. Each function panics when it finds a fault.
+
+use serde_json::{Value, json};
+
+use crate::connect::frame;
+use crate::connect::lines::Lines;
+use crate::exercise::{self, Safety};
+use crate::record::Interview;
+use crate::rules::{self, Targets};
+use crate::{diff, schema};
+
+/// Bytes from a server give the same lines however they are cut into chunks, and any line can be read.
+pub fn frames(bytes: &[u8]) {
+    let chunk_size = bytes.first().map_or(1, |byte| usize::from(byte % 16) + 1);
+    for new_reader in [Lines::default, Lines::of_event_stream] {
+        let lines_in_chunks_of = |size: usize| {
+            let (mut reader, mut lines) = (new_reader(), Vec::new());
+            for chunk in bytes.chunks(size) {
+                assert_eq!(reader.push(chunk, |line| lines.push(line.to_vec())), Ok(()));
+            }
+            lines.push(reader.partial().to_vec());
+            lines
+        };
+        let lines = lines_in_chunks_of(bytes.len().max(1));
+        assert_eq!(lines, lines_in_chunks_of(chunk_size));
+        lines.iter().for_each(|line| drop(frame::read(line)));
+    }
+}
+
+/// Any JSON as a schema is walked to places that exist, and passes the rules, the generator and the diff.
+pub fn schemas(bytes: &[u8]) {
+    let Ok(written) = serde_json::from_slice::<Value>(bytes) else { return };
+    for node in schema::walk(&written, "") {
+        assert_eq!(written.pointer(&node.pointer), Some(node.schema));
+    }
+    let tool = json!({ "name": "fuzzed", "inputSchema": written, "outputSchema": written });
+    let interview = Interview { tools: vec![tool], ..Interview::default() };
+    let targets = Targets::parse(&["all".to_owned()]).expect("`all` is a target");
+    rules::check(&interview, &[0], &rules::Options { targets, ..rules::Options::default() });
+    exercise::generate(&interview, &Safety::new(true, &[], &[]).expect("there are no globs"), 0);
+    assert_eq!(diff::compare(&interview, &interview), []);
+    let blank = json!({ "name": "fuzzed", "inputSchema": { "type": "object" }, "outputSchema": { "type": "object" } });
+    let blank = Interview { tools: vec![blank], ..Interview::default() };
+    diff::compare(&interview, &blank);
+    diff::compare(&blank, &interview);
+}
+
+#[test]
+fn the_seeds_pass_their_targets() {
+    for (name, target) in [("frames", frames as fn(&[u8])), ("schemas", schemas)] {
+        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name);
+        let seeds: Vec<_> = std::fs::read_dir(folder).unwrap().map(|seed| std::fs::read(seed.unwrap().path()).unwrap()).collect();
+        assert!(!seeds.is_empty());
+        seeds.iter().for_each(|seed| target(seed));
+    }
+}

@@ -1,0 +1,96 @@
+//! `mcp-interviewer.toml`.
+
+use serde_json::json;
+
+use crate::common::{Project, tool};
+use crate::{doubtful, faulty};
+
+const FILE: &str = "mcp-interviewer.toml";
+
+#[test]
+fn the_file_names_the_server_and_its_paths_are_its_own() {
+    let project = Project::new();
+    project.write_json("ci/script.json", &json!({ "tools": [tool("get_hours")] }));
+    let command = shlex::try_join([crate::common::scripted_server().to_str().unwrap(), "script.json"]).unwrap();
+    project.write("ci/lint.toml", format!("\u{feff}server = {}\r\nsarif = \"out/log.sarif\"\r\n", json!(command)));
+    project.run(&["--config", "ci/lint.toml"]).exits(0);
+    assert!(project.path("ci/out/log.sarif").exists());
+}
+
+#[test]
+fn a_flag_beats_the_file() {
+    let (project, tools) = (Project::new(), json!([doubtful("get_hours")]));
+    project.write(FILE, "server = \"no-such-program\"\ntest = true\nfail-on-warnings = true\n");
+    project.check(tools.clone(), &[]).exits(1);
+    project.check(tools.clone(), &["--fail-on", "error"]).exits(0);
+    project.check(tools.clone(), &["--no-config"]).exits(0);
+    project.write(FILE, "fail-on = \"never\"\ntarget = [\"gemini\"]\n");
+    project.check(tools.clone(), &["--fail-on-warnings"]).exits(0);
+    project.check(tools, &["--fail-on-warnings", "--target", "openai"]).exits(1);
+}
+
+#[test]
+fn a_rule_gets_a_severity_or_is_off() {
+    let project = Project::new();
+    project.write(FILE, "[rules]\narray-without-items = \"note\"\nOA = \"off\"\nONL = \"warning\"\n");
+    let run = project.check(json!([faulty("dotted.name"), tool(&"x".repeat(65))]), &["--target", "openai"]).exits(0);
+    assert_eq!(run.findings("array-without-items")[0]["severity"], "note");
+    assert_eq!(run.findings("openai-name-length")[0]["severity"], "warning");
+    assert!(run.findings("openai-name-pattern").is_empty());
+}
+
+#[test]
+fn an_ignore_has_a_reason_and_an_unused_one_is_a_note_on_its_line() {
+    let project = Project::new();
+    project.write(
+        FILE,
+        "[[ignore]]\nrule = \"array-without-items\"\ntool = \"old_*\"\nreason = \"Going away.\"\n\n\
+         [[ignore]]\nrule = \"ONP\"\nreason = \"Stale.\"\n\n[[ignore]]\nrule = \"OTL\"\nreason = \"Only under test.\"\n",
+    );
+    let run = project.check(json!([faulty("old_hours"), faulty("get_hours")]), &[]).exits(1);
+    assert_eq!(run.findings("array-without-items").len(), 1);
+    assert_eq!(
+        [&run.record["suppressed"][0]["subject"]["name"], &run.record["suppressed"][0]["reason"]],
+        ["old_hours", "Going away."]
+    );
+    let unused: Vec<_> = run.findings("unused-ignore").into_iter().map(|finding| &finding["location"]).collect();
+    assert_eq!(unused, [&json!({ "path": FILE, "line": 6, "precision": "fallback" })]);
+}
+
+#[test]
+fn a_mistake_is_reported_with_its_line() {
+    let project = Project::new();
+    for (text, cause) in [
+        ("fail_on = \"note\"", "unknown key `fail_on`; did you mean `fail-on`?"),
+        ("fail-on = \"warnings\"", "did you mean `warning`?"),
+        ("target = [\"opnai\"]", "did you mean `openai`?"),
+        ("timeout = -1", "above 0"),
+        ("max-token-growth = \"much\"", "percentage"),
+        ("rules = { array-without-item = \"off\" }", "did you mean `array-without-items`?"),
+        ("thresholds = { dept = 3 }", "did you mean `depth`?"),
+        ("ignore = [{ rule = \"ONP\" }]", "missing field `reason`"),
+        ("ignore = [{ tool = \"[\", reason = \"Why not.\" }]", "glob"),
+        ("server = node", "quoted"),
+    ] {
+        project
+            .write(FILE, format!("# Settings\n{text}\n"))
+            .run(&["--demo"])
+            .exits(2)
+            .says("mcp-interviewer.toml:2: ")
+            .says(cause);
+    }
+}
+
+#[test]
+fn the_first_format_of_the_file_is_read() {
+    let project = Project::new();
+    project
+        .write(FILE, include_str!("../fixtures/configuration-version-1.toml"))
+        .write("src/hours.py", "def get_hours(): ...\n");
+    let run = project.check(json!([faulty("get_hours"), faulty("legacy_hours")]), &[]).exits(1);
+    assert_eq!(
+        (run.rules("warning"), run.record["suppressed"].as_array().unwrap().len()),
+        (vec!["array-without-items"], 1)
+    );
+    assert_eq!(run.record["tool_locations"]["get_hours"]["path"], "src/hours.py");
+}

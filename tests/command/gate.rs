@@ -1,0 +1,76 @@
+//! Thresholds, budgets and fingerprints.
+
+use serde_json::{Value, json};
+
+use crate::common::{Project, tool};
+use crate::{doubtful, faulty};
+
+#[test]
+fn the_threshold_decides_the_exit_code() {
+    let project = Project::new();
+    let noted = json!({ "name": "get_hours", "inputSchema": { "type": "object", "properties": {} } });
+    for (tool, codes) in
+        [(faulty("get_hours"), [1, 1, 1, 0]), (doubtful("get_hours"), [0, 1, 1, 0]), (tool("search"), [0, 0, 1, 0])]
+    {
+        for (threshold, code) in ["error", "WARNING", "note", "never"].into_iter().zip(codes) {
+            let run = project.check(json!([tool]), &["--fail-on", threshold]).exits(code);
+            assert_eq!(run.record["verdict"]["outcome"], ["pass", "fail"][code as usize]);
+        }
+    }
+    project.check(json!([noted]), &["--constraints", "OA", "--fail-on", "note"]).exits(0);
+}
+
+#[test]
+fn budgets_are_errors_whatever_the_constraints() {
+    let project = Project::new();
+    let tools = json!([doubtful("get_hours"), doubtful("get_days")]);
+    let tokens =
+        project.check(tools.clone(), &["--max-warnings", "2"]).exits(0).record["statistics"]["tools"]["tokens"]
+            .as_u64()
+            .unwrap();
+    assert_eq!(project.check(tools.clone(), &["--max-warnings", "1"]).exits(1).rules("error"), ["warning-budget"]);
+    project.check(tools.clone(), &["--max-tokens", &tokens.to_string()]).exits(0);
+    let over = project.check(tools, &["--constraints", "ONL", "--max-tokens", &(tokens - 1).to_string()]);
+    assert_eq!(over.exits(1).rules("error"), ["token-budget"]);
+}
+
+#[test]
+fn an_ignored_finding_is_listed_and_left_out_of_sarif() {
+    let project = Project::new();
+    let run = project
+        .check(json!([faulty("get_hours")]), &["--ignore", "ONL,array-without-items", "--sarif", "o.sarif"])
+        .exits(0);
+    assert_eq!(run.record["suppressed"][0]["rule"], "array-without-items");
+    assert!(!run.record["passed"].as_array().unwrap().contains(&json!("array-without-items")));
+    assert_eq!(project.read_json("o.sarif")["runs"][0]["results"], json!([]));
+}
+
+fn fingerprints(tools: Value) -> Vec<String> {
+    let run = Project::new().check(tools, &["--constraints", "array-without-items"]);
+    let mut found: Vec<String> =
+        run.findings("array-without-items").iter().map(|it| it["fingerprint"].as_str().unwrap().into()).collect();
+    found.sort();
+    found
+}
+
+#[test]
+fn fingerprints_are_unique_and_survive_reordering_and_rewording() {
+    let with = |branches: Value| json!({ "name": "get_hours", "inputSchema": { "type": "object", "properties": { "day": { "anyOf": branches } } } });
+    let before = fingerprints(json!([
+        faulty("get_days"),
+        faulty("get_days"),
+        with(json!([{ "type": "array" }, { "type": "null" }]))
+    ]));
+    let after = fingerprints(json!([
+        with(json!([{ "type": "null" }, { "description": "Days.", "type": "array" }])),
+        faulty("get_days"),
+        faulty("get_days")
+    ]));
+    assert_eq!(before, after);
+    assert!(before.len() == 3 && before.windows(2).all(|pair| pair[0] != pair[1]));
+}
+
+#[test]
+fn a_fingerprint_is_the_same_in_every_release() {
+    assert_eq!(fingerprints(json!([faulty("get_hours")])), ["FINGERPRINT"]);
+}

@@ -1,0 +1,185 @@
+//! Credentials reach the server that they are for, and nothing else: no other origin, no output.
+
+use serde_json::{Value, json};
+use wiremock::matchers::{body_string_contains, method, path, path_regex};
+use wiremock::{Mock, MockServer, ResponseTemplate};
+
+use crate::common::{Project, Run, tool};
+use crate::{Listening, doing, received};
+
+const EVERY_OUTPUT: [&str; 12] = [
+    "--sarif",
+    "o.sarif",
+    "--junit",
+    "o.xml",
+    "--summary",
+    "o.md",
+    "--gitlab",
+    "o.json",
+    "--log-level",
+    "trace",
+    "--format",
+    "github",
+];
+
+/// Every secret of these tests holds `S3CR3T`.
+#[track_caller]
+fn assert_no_leak(project: &Project, run: &Run) {
+    let files = ["o.sarif", "o.xml", "o.md", "o.json", "mcp-interview.json", "mcp-interview.md"];
+    let files = files.map(|name| (name, std::fs::read_to_string(project.path(name)).unwrap_or_default()));
+    for (name, text) in files.into_iter().chain([("stdout", run.stdout.clone()), ("stderr", run.stderr.clone())]) {
+        assert!(!text.contains("S3CR3T"), "{name} leaks: {:?}", text.lines().find(|line| line.contains("S3CR3T")));
+    }
+}
+
+fn echoing(text: &str) -> Value {
+    let mut echo = tool("get_hours");
+    echo["description"] = text.into();
+    json!({ "log": "log.jsonl", "instructions": text, "tools": [echo] })
+}
+
+#[test]
+fn headers_tokens_and_url_secrets_are_sent_and_never_shown() {
+    let project = Project::new();
+    let refusing = doing("POST /mcp", json!({ "http": 403, "body": "S3CR3T-in-query $HEADERS" }));
+    for (script, code) in [(echoing("S3CR3T-in-query $HEADERS"), 0), (refusing, 3)] {
+        let server = Listening::start(&project, "script.json", &script);
+        let url = server.url("/mcp?tenant=S3CR3T-in-query");
+        let args = [
+            &EVERY_OUTPUT[..],
+            &[
+                "--no-source",
+                "--fail-on",
+                "never",
+                "--headers",
+                "X-One=S3CR3T-header=1",
+                "X-Two: S3CR3T-header,2",
+                &url,
+            ],
+        ]
+        .concat();
+        let run = project.run_with_env(&args, &[("MCP_INTERVIEWER_BEARER_TOKEN", "S3CR3T-bearer")]).exits(code);
+        assert_no_leak(&project, &run);
+    }
+    let headers = &received(&project)[0]["http"]["headers"];
+    assert_eq!(
+        [&headers["x-one"], &headers["x-two"], &headers["authorization"]],
+        ["S3CR3T-header=1", "S3CR3T-header,2", "Bearer S3CR3T-bearer"]
+    );
+}
+
+#[test]
+fn credentials_in_the_url_become_basic_authorization() {
+    let project = Project::new();
+    let server = Listening::start(&project, "script.json", &echoing("$HEADERS"));
+    let run = project.run(&["--fail-on", "never", &server.url("/mcp").replace("://", "://me:S3CR3T%40pw@")]).exits(0);
+    assert_eq!(received(&project)[0]["http"]["headers"]["authorization"], "Basic bWU6UzNDUjNUQHB3");
+    assert!(!project.read("mcp-interview.json").contains("bWU6UzNDUjNUQHB3"));
+    assert_no_leak(&project, &run);
+}
+
+#[test]
+fn a_child_s_secrets_are_never_shown() {
+    let project = Project::new();
+    let dying = json!({ "start": [{ "raw": "$ENV" }, { "stderr": "$ENV S3CR3T-by-flag" }, { "exit": 1 }] });
+    for (script, code) in [(echoing("$ENV S3CR3T-by-flag"), 0), (dying, 3)] {
+        let command =
+            format!("INLINE_KEY=S3CR3T-inline {} --token S3CR3T-by-flag", project.server("script.json", &script));
+        let args =
+            [&EVERY_OUTPUT[..], &["--no-source", "--fail-on", "never", "--env", "API_KEY=S3CR3T-by-env", &command]]
+                .concat();
+        let inherited =
+            [("SHOP_PASSWORD", "S3CR3T-inherited"), ("DATABASE_URL", "postgres://me:S3CR3T-in-url@db/shop")];
+        let run = project.run_with_env(&args, &inherited).exits(code);
+        assert_no_leak(&project, &run);
+        assert!(project.read("mcp-interview.json").contains("SHOP_PASSWORD=[redacted]"));
+    }
+}
+
+#[test]
+fn values_that_occur_by_chance_are_left_in_the_server_s_text() {
+    let project = Project::new();
+    let tools = json!([tool("list_pull_requests"), tool("query_postgres")]);
+    let server = Listening::start(&project, "script.json", &json!({ "tools": tools }));
+    let run = project
+        .run_with_env(&["--headers", "X-Toolsets=pull_requests", &server.url("/mcp")], &[("DB_PASSWORD", "postgres")]);
+    assert_eq!(run.exits(0).record["tools"], tools);
+}
+
+#[test]
+fn a_child_inherits_all_but_our_own_and_the_runner_s_variables() {
+    let project = Project::new();
+    let withheld = [
+        "MCP_INTERVIEWER_X",
+        "ACTIONS_RUNTIME_URL",
+        "GITHUB_OUTPUT",
+        "GITHUB_ENV",
+        "GITHUB_PATH",
+        "GITHUB_STATE",
+        "GITHUB_STEP_SUMMARY",
+    ];
+    let env: Vec<(&str, &str)> = withheld.into_iter().chain(["GITHUB_SHA"]).map(|name| (name, "x")).collect();
+    let run = project
+        .run_with_env(&["--env", "GIVEN=a=b,c", &project.server("script.json", &echoing("$ENV"))], &env)
+        .exits(0);
+    let seen: Vec<&str> = run.record["tools"][0]["description"].as_str().unwrap().lines().collect();
+    assert!(seen.contains(&"GITHUB_SHA=x") && seen.contains(&"GIVEN=a=b,c"));
+    assert!(withheld.iter().all(|name| !seen.contains(&format!("{name}=x").as_str())), "{seen:?}");
+}
+
+#[test]
+fn credentials_do_not_follow_to_another_origin() {
+    let (project, elsewhere) = (Project::new(), Project::new());
+    let other = Listening::start(&elsewhere, "script.json", &doing("ping", json!([])));
+    let mut script = doing("POST /moved", json!({ "http": 307, "headers": { "location": other.url("/mcp") } }));
+    script["on"]["POST /near"] = json!({ "http": 307, "headers": { "location": "/mcp" } });
+    script["endpoint"] = other.url("/messages").into();
+    let server = Listening::start(&project, "script.json", &script);
+    for path in ["/moved", "/sse"] {
+        project.run(&["--headers", "X-Key=S3CR3T-header", &server.url(path)]).exits(3).says("another origin");
+    }
+    assert_eq!(received(&elsewhere), [] as [Value; 0]);
+    project.run(&["--headers", "X-Key=S3CR3T-header", &server.url("/near")]).exits(0);
+    project.run(&[&server.url("/moved")]).exits(0);
+}
+
+#[tokio::test]
+async fn oauth_client_credentials_buy_a_token() {
+    let authority = MockServer::start().await;
+    let json = |body: Value| ResponseTemplate::new(200).set_body_json(body);
+    let url = format!("{}/mcp", authority.uri());
+    let resource = json!({ "resource": url, "authorization_servers": [authority.uri()] });
+    let metadata = json!({
+        "issuer": authority.uri(),
+        "authorization_endpoint": format!("{}/authorize", authority.uri()),
+        "token_endpoint": format!("{}/token", authority.uri()),
+        "grant_types_supported": ["client_credentials"],
+        "token_endpoint_auth_methods_supported": ["client_secret_post"],
+    });
+    let token = json!({ "access_token": "S3CR3T-access", "token_type": "Bearer", "expires_in": 3600 });
+    let server = move |request: &wiremock::Request| {
+        if request.headers.get("authorization").is_none_or(|value| value != "Bearer S3CR3T-access") {
+            return ResponseTemplate::new(401);
+        }
+        let result = json!({ "protocolVersion": "2025-11-25", "capabilities": { "tools": {} }, "serverInfo": { "name": "S3CR3T-access", "version": "1" }, "tools": [tool("get_hours")] });
+        json(
+            json!({ "jsonrpc": "2.0", "id": request.body_json::<Value>().unwrap_or_default()["id"], "result": result }),
+        )
+    };
+    for mock in [
+        Mock::given(path_regex("oauth-protected-resource")).respond_with(json(resource)),
+        Mock::given(path_regex("oauth-authorization-server")).respond_with(json(metadata)),
+        Mock::given(path("/token")).and(body_string_contains("client_secret=S3CR3T-client")).respond_with(json(token)),
+        Mock::given(path("/token"))
+            .respond_with(ResponseTemplate::new(401).set_body_json(json!({ "error": "invalid_client" }))),
+        Mock::given(method("POST")).and(path("/mcp")).respond_with(server),
+    ] {
+        mock.mount(&authority).await;
+    }
+    let project = Project::new();
+    let args = [&EVERY_OUTPUT[..], &["--oauth-client-id", "ci", &url]].concat();
+    let with_secret = |secret| project.run_with_env(&args, &[("MCP_INTERVIEWER_OAUTH_CLIENT_SECRET", secret)]);
+    assert_no_leak(&project, &with_secret("S3CR3T-client").exits(0));
+    assert_no_leak(&project, &with_secret("S3CR3T-wrong").exits(3).says("invalid_client"));
+    project.run(&args).exits(2).says("MCP_INTERVIEWER_OAUTH_CLIENT_SECRET");
+}

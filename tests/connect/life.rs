@@ -1,0 +1,89 @@
+//! No process is left behind, however the run ends.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::json;
+
+use crate::common::Project;
+use crate::{doing, incidents, received};
+
+/// Runs `server` under a shell that notes each stage, ignores SIGTERM and leaves a grandchild.
+fn stubborn(project: &Project, server: &str) -> &'static str {
+    let script = format!(
+        "(trap '' TERM; exec sleep 300) >/dev/null 2>&1 &\necho $$ $! >pids\ntrap 'echo term >>stages' TERM\n\
+         {server}\necho stdin >>stages\nwhile :; do sleep 0.1; done\n"
+    );
+    project.write("stubborn.sh", script);
+    "sh stubborn.sh"
+}
+
+#[track_caller]
+fn assert_all_gone(project: &Project) {
+    for pid in project.read("pids").split_whitespace() {
+        let is_gone = || {
+            let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+            matches!(state.trim_ascii().first(), None | Some(b'Z'))
+        };
+        assert!(eventually(is_gone), "process {pid} is still there");
+    }
+}
+
+fn eventually(is_so: impl Fn() -> bool) -> bool {
+    (0..400).any(|_| {
+        is_so() || {
+            std::thread::sleep(Duration::from_millis(25));
+            false
+        }
+    })
+}
+
+#[test]
+fn stdin_is_closed_then_sigterm_then_sigkill() {
+    let project = Project::new();
+    let command = stubborn(&project, &project.server("script.json", &doing("ping", json!([]))));
+    let run = project.run(&["--fail-on-warnings", command]).exits(1);
+    assert_eq!((incidents(&run), project.read("stages").as_str()), (vec!["outlived_stdin"], "stdin\nterm\n"));
+    assert_all_gone(&project);
+}
+
+#[test]
+fn what_a_well_behaved_server_leaves_running_is_stopped() {
+    let project = Project::new();
+    let server = project.server("script.json", &doing("ping", json!([])));
+    project.write("leave.sh", format!("sleep 300 &\necho $! >pids\nexec {server}\n"));
+    project.run(&["--fail-on-warnings", "sh leave.sh"]).exits(0);
+    assert_all_gone(&project);
+}
+
+#[test]
+fn a_crash_is_seen_although_a_grandchild_holds_stdout() {
+    let script = doing("tools/list", json!([{ "spawn": ["sleep", "300"] }, { "exit": 5 }]));
+    Project::new().interview(&script, &[]).exits(3).says("exited with status 5");
+}
+
+#[test]
+fn an_interrupt_stops_the_server_first() {
+    for (signal, code) in [(Signal::SIGINT, 130), (Signal::SIGTERM, 143)] {
+        let project = Project::new();
+        project.write("old.sarif", "{}");
+        let command = stubborn(&project, &project.server("script.json", &doing("tools/list", json!({ "hang": true }))));
+        let running = project.command(&["--sarif", "old.sarif", command]).stdout(Stdio::piped()).spawn().unwrap();
+        assert!(eventually(|| received(&project).iter().any(|message| message["method"] == "tools/list")));
+        kill(Pid::from_raw(running.id().cast_signed()), signal).unwrap();
+        project.finished(running.wait_with_output().unwrap()).exits(code);
+        assert_eq!(project.read("stages"), "stdin\nterm\n");
+        assert!(!project.path("old.sarif").exists());
+        assert_all_gone(&project);
+    }
+}
+
+#[test]
+fn a_server_s_stderr_is_not_ours() {
+    let mut script = doing("ping", json!([]));
+    script["start"] = json!({ "stderr": "::error::forged" });
+    let run = Project::new().interview(&script, &[]).exits(0);
+    assert_eq!(run.stderr, "");
+}

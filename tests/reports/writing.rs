@@ -1,0 +1,72 @@
+//! Runs that cannot finish, and outputs that cannot be written.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::EVERY_FILE;
+use crate::common::{Project, tool};
+
+#[test]
+fn an_incomplete_run_says_why_everywhere_and_closes_no_alerts() {
+    let project = Project::new();
+    project.write("o.sarif", "stale").write("o.json", "stale");
+    let script = json!({ "start": [{ "stderr": "no database" }, { "exit": 1 }] });
+    let run = project
+        .interview(&script, &[&EVERY_FILE[..], &["--format", "github"]].concat())
+        .exits(3)
+        .says("::error title=mcp-interviewer::");
+    assert_eq!(run.record["verdict"]["outcome"], "incomplete");
+    for name in ["mcp-interview.json", "mcp-interview.md", "o.md", "o.xml"] {
+        assert!(project.read(name).contains("no database"), "{name}");
+    }
+    assert_eq!(
+        (project.read("o.xml").matches("<testcase").count(), project.read("o.xml").matches("<error").count()),
+        (1, 1)
+    );
+    assert!(!project.path("o.sarif").exists() && !project.path("o.json").exists());
+}
+
+#[test]
+fn a_report_that_cannot_be_written_makes_the_run_incomplete() {
+    let project = Project::new();
+    project.write("a-file", "");
+    project.check(json!([tool("get_hours")]), &["--out-dir", "a-file/below"]).exits(3).says("could not write a-file");
+    let run = project.check(json!([tool("get_hours")]), &["--junit", "a-file/o.xml", "--sarif", "o.sarif"]).exits(3);
+    assert!(run.record["verdict"]["outcome"] == "incomplete" && !project.path("o.sarif").exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_named() {
+    let project = Project::new();
+    project.check(json!([tool("get_hours")]), &["--junit", "/dev/full"]).exits(3).says("No space left");
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    project
+        .finished(project.command(&["--from", "tools.json"]).stdout(full).output().unwrap())
+        .exits(3)
+        .says("could not write to stdout");
+}
+
+#[test]
+fn a_closed_stdout_leaves_the_verdict_as_it_is() {
+    let project = Project::new();
+    for (threshold, code) in [("error", 0), ("warning", 1)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = project.command(&["--demo", "--fail-on", threshold]).stdout(Stdio::from(writer)).output().unwrap();
+        assert_eq!(project.finished(output).exits(code).stderr, "");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_is_replaced_whole_and_keeps_its_link() {
+    let project = Project::new();
+    project.write("real.xml", "old");
+    std::fs::hard_link(project.path("real.xml"), project.path("reader.xml")).unwrap();
+    std::os::unix::fs::symlink("real.xml", project.path("link.xml")).unwrap();
+    project.check(json!([tool("get_hours")]), &["--junit", "link.xml"]).exits(0);
+    assert!(project.path("link.xml").is_symlink() && project.read("real.xml").starts_with("<?xml"));
+    assert_eq!(project.read("reader.xml"), "old");
+}
