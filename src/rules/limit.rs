@@ -1,6 +1,6 @@
 //! A limit as data: who has it, its value, what happens past it, and the evidence.
 
-use super::{Source, Target};
+use super::{Source, Target, sources};
 use crate::record::{Fit, Severity};
 use crate::wording;
 
@@ -10,6 +10,8 @@ pub(super) enum Effect {
     /// One bad tool takes all tools down, those of other servers too.
     RefusesRequest,
     DropsList,
+    /// A list other than the tools is lost.
+    DropsOtherList,
     DropsTool,
     FailsCall,
     /// It breaks a MUST of the protocol.
@@ -82,6 +84,10 @@ impl Limit {
         self.most.is_some_and(|(most, _)| amount > most)
     }
 
+    pub(super) fn is_exceeded_in(&self, amount: usize, unit: &str) -> bool {
+        self.most.is_some_and(|(most, counted)| counted == unit && amount > most)
+    }
+
     pub(super) fn who(&self) -> &'static str {
         self.who.unwrap_or(self.target.title())
     }
@@ -99,6 +105,7 @@ impl Limit {
         let phrase = match self.effect {
             Effect::RefusesRequest => "refuse the whole request",
             Effect::DropsList => "drop every tool of the server",
+            Effect::DropsOtherList => "drop the whole list",
             Effect::DropsTool => "drop the tool",
             Effect::FailsCall => "fail the call",
             Effect::Forbids => "forbid it",
@@ -114,6 +121,18 @@ impl Limit {
         }
     }
 }
+
+/// The official client that most hosts embed. It refuses a whole list for one entry that it cannot read.
+pub(super) const SDK_1_DROPS_LIST: Limit =
+    Limit::new(Target::Mcp, Effect::DropsList, sources::SDK_1).by("the TypeScript SDK 1.x");
+
+/// Bedrock hands a schema to Claude unchanged, so Anthropic's rules for schemas hold there.
+pub(super) const CLAUDE_ON_BEDROCK_REFUSES: Limit = Limit::new(
+    Target::Bedrock,
+    Effect::RefusesRequest,
+    sources::bug_report("https://github.com/zereight/gitlab-mcp/issues/550", "2026-06-26"),
+)
+.by("Claude on Bedrock");
 
 /// Sentences that say what happens at each of `limits`, naming together those where it is the same.
 pub(super) fn consequences(limits: &[&Limit]) -> String {

@@ -10,14 +10,22 @@ mod explain;
 mod gates;
 mod judgement;
 mod limit;
+mod metadata;
 mod options;
+mod prelude;
+mod protocol;
+mod providers;
 mod report;
 mod rule;
 mod run;
+mod sets;
 mod sources;
 mod target;
 #[cfg(test)]
 mod tests;
+mod usability;
+mod view;
+mod wire;
 
 use example::Example;
 pub(crate) use explain::listing;
@@ -27,10 +35,10 @@ use report::{Fault, Report};
 use rule::Check;
 pub(crate) use rule::Rule;
 pub(crate) use run::{Checked, check, check_set};
-use run::{Member, Server};
 use sources::Source;
 use target::Target;
 pub(crate) use target::Targets;
+use view::{Member, Schema, Server, Tool};
 
 use crate::wording;
 
@@ -42,6 +50,16 @@ struct Family {
 }
 
 static FAMILIES: &[Family] = &[
+    Family { name: "providers", about: "What providers and clients refuse or mangle.", rules: providers::RULES },
+    Family { name: "protocol", about: "What the protocol asks of a catalog.", rules: protocol::RULES },
+    Family { name: "wire", about: "How the server behaved during the interview.", rules: wire::RULES },
+    Family { name: "usability", about: "What makes tools hard or costly for a model to use.", rules: usability::RULES },
+    Family {
+        name: "metadata",
+        about: "Metadata that misleads. These rules match a few precise patterns; they are no security audit.",
+        rules: metadata::RULES,
+    },
+    Family { name: "sets", about: "What only several servers together show.", rules: sets::RULES },
     Family { name: "calls", about: "What tool calls showed.", rules: calls::RULES },
     Family { name: "judgement", about: "What a model made of the tools and the test.", rules: judgement::RULES },
     Family { name: "gates", about: "Changes, budgets and the configuration.", rules: gates::RULES },

@@ -14,7 +14,7 @@ pub(crate) struct Options {
     pub server_name: Option<String>,
 }
 
-/// The numbers above which advisory rules speak up. Limits of providers are facts and cannot be set.
+/// The numbers past which advisory rules speak up. Limits of providers are facts and cannot be set.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -27,10 +27,12 @@ pub(crate) struct Thresholds {
     pub set_tokens: usize,
     /// `deep-nesting`: the most levels of parameters.
     pub depth: usize,
+    /// `short-description`: the fewest words for a tool's description.
+    pub description_words: usize,
 }
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { tool_tokens: 2_000, catalog_tokens: 20_000, set_tokens: 40_000, depth: 5 }
+        Self { tool_tokens: 2_000, catalog_tokens: 20_000, set_tokens: 40_000, depth: 5, description_words: 4 }
     }
 }

@@ -5,6 +5,10 @@ use std::cmp::Reverse;
 use super::limit::consequences;
 use super::{Limit, Options, Rule, Target};
 use crate::record::{Finding, Fit, Severity, Subject};
+use crate::wording;
+
+/// The most findings of one severity that one rule gives, so that no catalog can exhaust memory.
+const MAX_FINDINGS: usize = 10_000;
 
 /// A finding in the making.
 #[must_use]
@@ -16,7 +20,7 @@ pub(super) struct Fault {
 
 /// Which of its rule's limits a fault breaks.
 enum Cause {
-    Case(&'static str),
+    Cases(Vec<&'static str>),
     Amount(&'static str, usize),
     Limits(Vec<Limit>),
 }
@@ -25,7 +29,11 @@ impl Fault {
     /// `message` names the thing and its fault; what happens at each target is added to it. Unless
     /// told otherwise, the fault breaks those limits of its rule that are bound to no case.
     pub(super) fn new(subject: Subject, message: impl Into<String>) -> Self {
-        Self { finding: Finding::new("", Severity::Note, subject, message, ""), cause: Cause::Case(""), severity: None }
+        Self {
+            finding: Finding::new("", Severity::Note, subject, message, ""),
+            cause: Cause::Cases(vec![""]),
+            severity: None,
+        }
     }
 
     pub(super) fn at(mut self, pointer: impl Into<String>) -> Self {
@@ -40,8 +48,14 @@ impl Fault {
     }
 
     /// It also breaks the rule's limits that are bound to this case.
-    pub(super) fn case(mut self, case: &'static str) -> Self {
-        self.cause = Cause::Case(case);
+    pub(super) fn case(self, case: &'static str) -> Self {
+        self.case_if(true, case)
+    }
+
+    pub(super) fn case_if(mut self, holds: bool, case: &'static str) -> Self {
+        if let (Cause::Cases(cases), true) = (&mut self.cause, holds) {
+            cases.push(case);
+        }
         self
     }
 
@@ -90,11 +104,12 @@ pub(super) struct Report<'a> {
     pub(super) findings: Vec<(Finding, Vec<(Target, Fit)>)>,
     pub(super) not_run: Option<String>,
     pub(super) applied: bool,
+    by_severity: [usize; 3],
 }
 
 impl<'a> Report<'a> {
     pub(super) fn new(rule: &'static Rule, options: &'a Options) -> Self {
-        Self { options, rule, findings: Vec::new(), not_run: None, applied: true }
+        Self { options, rule, findings: Vec::new(), not_run: None, applied: true, by_severity: [0; 3] }
     }
 
     /// Reports a fault, unless it only breaks limits of targets that are not selected. In a rule
@@ -103,10 +118,9 @@ impl<'a> Report<'a> {
         let Fault { mut finding, cause, severity } = fault;
         let (rule, targets) = (self.rule, &self.options.targets);
         let mut broken: Vec<&Limit> = match &cause {
-            Cause::Case(case) => rule.limits.iter().filter(|limit| ["", case].contains(&limit.case)).collect(),
+            Cause::Cases(cases) => rule.limits.iter().filter(|limit| cases.contains(&limit.case)).collect(),
             Cause::Amount(unit, amount) => {
-                let in_unit = |limit: &&Limit| limit.most.is_some_and(|(_, counted)| counted == *unit);
-                rule.limits.iter().filter(in_unit).filter(|limit| limit.is_exceeded_by(*amount)).collect()
+                rule.limits.iter().filter(|limit| limit.is_exceeded_in(*amount, unit)).collect()
             }
             Cause::Limits(limits) => limits.iter().collect(),
         };
@@ -138,7 +152,29 @@ impl<'a> Report<'a> {
         if finding.help.is_empty() {
             finding.help = rule.fix.to_owned();
         }
-        self.findings.push((finding, fits));
+        self.keep(finding, fits);
+    }
+
+    fn keep(&mut self, finding: Finding, fits: Vec<(Target, Fit)>) {
+        let count = &mut self.by_severity[finding.severity as usize];
+        if *count < MAX_FINDINGS {
+            *count += 1;
+            self.findings.push((finding, fits));
+        } else {
+            self.not_run(format!("stopped after {}", wording::counted(MAX_FINDINGS, "finding")));
+        }
+    }
+
+    /// This report, followed by the same rule's report on later tools.
+    pub(super) fn followed_by(mut self, later: Self) -> Self {
+        later.findings.into_iter().for_each(|(finding, fits)| self.keep(finding, fits));
+        self.not_run = self.not_run.or(later.not_run);
+        self
+    }
+
+    /// Whether the limits of `target` count in this run.
+    pub(super) fn heeds(&self, target: Target) -> bool {
+        self.options.targets.heeds(target)
     }
 
     /// The rule could not judge, or not everything, so it does not count as passed. The first

@@ -1,6 +1,6 @@
 //! What a rule is made of.
 
-use super::{Example, Limit, Member, Report, Server, Source, Targets};
+use super::{Example, Limit, Member, Report, Schema, Server, Source, Targets, Tool};
 use crate::record::Severity;
 
 /// A rule, with everything that is said about it. Write one as `Rule { id: …, ..Rule::BLANK }`.
@@ -32,6 +32,12 @@ pub(crate) struct Rule {
 /// What a rule looks at.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Check {
+    /// Each tool.
+    Tool(fn(&Tool, &mut Report)),
+    /// Each tool's input schema.
+    Input(fn(&Schema, &mut Report)),
+    /// Each tool's input schema and output schema.
+    Schemas(fn(&Schema, &mut Report)),
     /// A whole interview.
     Server(fn(&Server, &mut Report)),
     /// Several servers that one client loads together.

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Check, Options, Report, Target, all};
-use crate::record::{Compatibility, Finding, Fit, Interview, NotRun, Subject, SubjectKind, revision};
+use rayon::prelude::*;
+
+use super::{Check, Member, Options, Report, Rule, Server, Target, Tool, all};
+use crate::record::{Compatibility, Finding, Fit, Interview, NotRun, SubjectKind};
+
+const TOOLS_PER_TASK: usize = 32;
 
 /// What the rules made of a server or of a set.
 #[derive(Debug, Default)]
@@ -16,38 +20,39 @@ pub(crate) struct Checked {
     pub compatibility: Vec<Compatibility>,
 }
 
-/// An interview, as a rule sees it.
-pub(super) struct Server<'a> {
-    pub interview: &'a Interview,
-    /// The protocol revision to judge by.
-    pub revision: &'a str,
-    /// The tokens of each tool.
-    pub tool_tokens: &'a [usize],
-}
-
-impl Server<'_> {
-    pub(super) fn subject(&self) -> Subject {
-        self.interview.server_subject()
-    }
-}
-
-/// One server of a set: its configured name, its interview and the tokens of each tool.
-pub(super) type Member<'a> = (&'a str, &'a Interview, &'a [usize]);
-
 /// Runs every rule about one server that applies to the selected targets.
 pub(crate) fn check(interview: &Interview, tool_tokens: &[usize], options: &Options) -> Checked {
-    let asked = options.protocol.as_deref().filter(|asked| revision::KNOWN.contains(asked));
-    let revision = asked.filter(|_| interview.protocol_version().is_none()).unwrap_or(interview.revision());
-    let server = Server { interview, revision, tool_tokens };
-    let reports = all().filter(|rule| rule.applies_to(&options.targets)).filter_map(|rule| {
-        let mut report = Report::new(rule, options);
-        match rule.check {
-            Check::Server(check) => check(&server, &mut report),
-            Check::Set(_) | Check::Policy => return None,
+    let server = Server::new(interview, tool_tokens, options);
+    let rules: Vec<&Rule> = all().filter(|rule| rule.applies_to(&options.targets)).collect();
+    let reports = rules.into_par_iter().filter_map(|rule| run(rule, &server, options)).collect();
+    gather(reports, interview.tools.len(), options)
+}
+
+fn run<'a>(rule: &'static Rule, server: &Server, options: &'a Options) -> Option<Report<'a>> {
+    let blank = || Report::new(rule, options);
+    let on_each_tool = |check: &(dyn Fn(&Tool, &mut Report) + Sync)| {
+        let reports = server.tools.par_iter().with_min_len(TOOLS_PER_TASK).fold(blank, |mut report, tool| {
+            check(tool, &mut report);
+            report
+        });
+        reports.reduce_with(Report::followed_by)
+    };
+    match rule.check {
+        Check::Set(_) | Check::Policy => None,
+        Check::Server(check) => {
+            let mut report = blank();
+            check(server, &mut report);
+            Some(report)
         }
-        Some(report)
-    });
-    gather(reports.collect(), interview.tools.len(), options)
+        _ if server.tools.is_empty() => None,
+        Check::Tool(check) => on_each_tool(&check),
+        Check::Input(check) => on_each_tool(&|tool, report| {
+            tool.schemas(report).filter(|schema| schema.is_input()).for_each(|schema| check(schema, report));
+        }),
+        Check::Schemas(check) => {
+            on_each_tool(&|tool, report| tool.schemas(report).for_each(|schema| check(schema, report)))
+        }
+    }
 }
 
 /// Runs the rules about what only a set of servers shows.

@@ -37,6 +37,31 @@ pub(super) const MCP_TOOLS: Source = source(
     "https://github.com/modelcontextprotocol/modelcontextprotocol/blob/b0f60ba5409db7a6582440a7b473cc0398890f15/docs/specification/2026-07-28/server/tools.mdx",
     "2026-08-22",
 );
+pub(super) const MCP_RESOURCES: Source = source(
+    "MCP specification, resources",
+    "https://github.com/modelcontextprotocol/modelcontextprotocol/blob/b0f60ba5409db7a6582440a7b473cc0398890f15/docs/specification/2026-07-28/server/resources.mdx",
+    "2026-08-22",
+);
+pub(super) const MCP_STDIO: Source = source(
+    "MCP specification, stdio",
+    "https://github.com/modelcontextprotocol/modelcontextprotocol/blob/b0f60ba5409db7a6582440a7b473cc0398890f15/docs/specification/2026-07-28/basic/transports/stdio.mdx",
+    "2026-08-22",
+);
+pub(super) const MCP_CACHING: Source = source(
+    "MCP specification, caching",
+    "https://github.com/modelcontextprotocol/modelcontextprotocol/blob/b0f60ba5409db7a6582440a7b473cc0398890f15/docs/specification/2026-07-28/server/utilities/caching.mdx",
+    "2026-08-22",
+);
+pub(super) const MCP_PAGINATION: Source = source(
+    "MCP specification, pagination",
+    "https://github.com/modelcontextprotocol/modelcontextprotocol/blob/b0f60ba5409db7a6582440a7b473cc0398890f15/docs/specification/2026-07-28/server/utilities/pagination.mdx",
+    "2026-08-22",
+);
+pub(super) const MCP_VERSIONING: Source = source(
+    "MCP specification, versioning",
+    "https://github.com/modelcontextprotocol/modelcontextprotocol/blob/b0f60ba5409db7a6582440a7b473cc0398890f15/docs/specification/2026-07-28/basic/versioning.mdx",
+    "2026-08-22",
+);
 pub(super) const SDK_1: Source =
     source("TypeScript SDK 1.32.3, source", "https://github.com/modelcontextprotocol/typescript-sdk", "2026-12-17");
 pub(super) const SDK_2: Source =

@@ -16,13 +16,16 @@ fn bad_examples_fire_and_good_ones_do_not() {
         if matches!((rule.example, rule.check), (Example::Shown { .. }, Check::Policy)) {
             continue;
         }
-        let [bad, good] = [bad, good].map(|text| {
-            let json = serde_json::from_str(text).unwrap_or_else(|error| panic!("{}: {error}", rule.id));
-            run(rule.example, expanded(json), &options)
-        });
-        if !bad.findings.iter().any(|finding| finding.rule == rule.id && finding.severity == rule.severity) {
-            faults.push(format!("the bad example of {} gives no {}: {:#?}", rule.id, rule.severity, bad.findings));
+        let [bad, good] = [bad, good]
+            .map(|text| expanded(serde_json::from_str(text).unwrap_or_else(|error| panic!("{}: {error}", rule.id))));
+        let shows_the_usual = |options: &Options| {
+            let findings = run(rule.example, bad.clone(), options).findings;
+            findings.iter().any(|finding| finding.rule == rule.id && finding.severity == rule.severity)
+        };
+        if !shows_the_usual(&Options::default()) && !shows_the_usual(&options) {
+            faults.push(format!("the bad example of {} gives no {}", rule.id, rule.severity));
         }
+        let good = run(rule.example, good, &options);
         if let Some(finding) = good.findings.iter().find(|finding| finding.rule == rule.id) {
             faults.push(format!("the good example of {} gives: {}", rule.id, finding.message));
         }

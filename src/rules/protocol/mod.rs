@@ -1,0 +1,34 @@
+//! What the protocol and its official clients ask of a catalog.
+
+mod defaults;
+mod entries;
+mod headers;
+mod references;
+mod roots;
+mod shape;
+mod uris;
+mod validity;
+
+use super::Rule;
+
+pub(super) static RULES: &[&Rule] = &[
+    &entries::EMPTY_SERVER,
+    &entries::MALFORMED_SERVER_INFO,
+    &entries::MALFORMED_ENTRY,
+    &entries::DUPLICATE_TOOL_NAME,
+    &entries::DUPLICATE_ENTRY,
+    &uris::INVALID_URI,
+    &uris::INVALID_URI_TEMPLATE,
+    &roots::INPUT_SCHEMA_TYPE,
+    &roots::OUTPUT_SCHEMA_TYPE,
+    &roots::BOOLEAN_SCHEMA,
+    &validity::INVALID_SCHEMA,
+    &validity::SCHEMA_DIALECT,
+    &validity::INVALID_PATTERN,
+    &references::DANGLING_REF,
+    &references::REMOTE_REF,
+    &references::REF_LOOP,
+    &references::SCHEMA_EXPANSION,
+    &defaults::INVALID_DEFAULT,
+    &headers::INVALID_HEADER_PARAMETER,
+];

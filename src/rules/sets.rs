@@ -1,0 +1,102 @@
+//! What only several servers together show.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::Member;
+use super::prelude::*;
+use super::providers::TOOL_COUNT_LIMITS;
+use crate::record::{Subject, SubjectKind};
+
+pub(super) static RULES: &[&Rule] = &[&NAME_COLLISION, &SET_TOOL_COUNT, &SET_TOKEN_COST];
+
+static NAME_COLLISION: Rule = Rule {
+    id: "tool-name-collision",
+    severity: Warning,
+    summary: "Two servers have a tool of the same name.",
+    why: "A client that adds no prefix sends both under one name, which some providers refuse, or lets one hide the \
+          other. With a prefix, the model still has two tools that look alike.",
+    fix: "Rename one of the tools, switch it off in the client, or do not load both servers together.",
+    limits: &[
+        Limit::new(Anthropic, RefusesRequest, bug_report("https://github.com/cloudwego/eino/issues/632", "2025-12-17"))
+            .unsure(),
+        Limit::new(
+            Gemini,
+            RefusesRequest,
+            bug_report("https://github.com/rikkahub/rikkahub/issues/1311", "2026-06-12"),
+        )
+        .unsure(),
+    ],
+    for_any_target: true,
+    sources: &[sources::MCP_TOOLS],
+    example: Example::Set {
+        bad: r#"{"weather": {"tools": [{"name": "search"}]}, "trains": {"tools": [{"name": "search"}]}}"#,
+        good: r#"{"weather": {"tools": [{"name": "search_cities"}]}, "trains": {"tools": [{"name": "search_trains"}]}}"#,
+    },
+    check: Check::Set(|members, report| {
+        // The first by name keeps its tool, so that reordering the configuration moves no finding.
+        let mut members = members.to_vec();
+        members.sort_by_key(|(server, ..)| *server);
+        let mut owners = HashMap::new();
+        for (server, interview, _) in members {
+            let mut own = HashSet::new();
+            for (subject, tool) in interview.entries(SubjectKind::Tool) {
+                let Some(name) = tool["name"].as_str().filter(|name| own.insert(*name)) else { continue };
+                let owner = *owners.entry(name).or_insert(server);
+                if owner != server {
+                    let predicate = format!("of {} has the same name as a tool of {}", code(server), code(owner));
+                    report.add(fault_of(&subject, "/name", predicate).server(server).severity(Warning));
+                }
+            }
+        }
+    }),
+    ..Rule::BLANK
+};
+
+/// The sum over all servers, and a fault that states it and names the largest share.
+fn total(members: &[Member], verb: &str, noun: &str, amount_of: fn(&Member) -> usize) -> Option<(usize, Fault)> {
+    // One server's total is that server's own finding.
+    let largest = members.iter().min_by_key(|member| Reverse(amount_of(member))).filter(|_| members.len() > 1)?;
+    let sum = members.iter().map(amount_of).sum();
+    let (count, all, name, share) = (members.len(), counted(sum, noun), code(largest.0), grouped(amount_of(largest)));
+    let message = format!("The {count} servers together {verb} {all}; {name} has the most, with {share}.");
+    Some((sum, Fault::new(Subject::server("servers"), message)))
+}
+
+static SET_TOOL_COUNT: Rule = Rule {
+    id: "set-tool-count",
+    severity: Error,
+    summary: "The servers together list too many tools.",
+    why: "A provider's cap holds for the whole request, so servers that each stay under it can pass it together.",
+    fix: "Load fewer servers at once, or switch off the tools that you do not use.",
+    limits: TOOL_COUNT_LIMITS,
+    example: Example::Set {
+        bad: r#"{"server_{n} (× 3)": {"tools": [{"name": "get_table"}, "(× 50)"]}}"#,
+        good: r#"{"server_{n} (× 3)": {"tools": [{"name": "get_table"}, "(× 5)"]}}"#,
+    },
+    check: Check::Set(|members, report| {
+        match total(members, "list", "tool", |(_, interview, _)| interview.tools.len()) {
+            Some((count, fault)) => report.add(fault.measuring(count, "tools")),
+            None => report.inapplicable(),
+        }
+    }),
+    ..Rule::BLANK
+};
+
+static SET_TOKEN_COST: Rule = Rule {
+    id: "set-token-cost",
+    summary: "The tools of all servers together cost very many tokens.",
+    why: "A client that loads all tools spends this much of the context before the user has said a word. This rule \
+          speaks up above `thresholds.set-tokens`, 40,000 by default.",
+    fix: "Load fewer servers at once, starting with the costliest.",
+    example: Example::Set {
+        bad: r#"{"server_{n} (× 4)": {"tools": [{"name": "get_table", "description": "Returns one table. (× 3,000)"}]}}"#,
+        good: r#"{"server_{n} (× 4)": {"tools": [{"name": "get_table", "description": "Returns one table."}]}}"#,
+    },
+    check: Check::Set(|members, report| match total(members, "cost", "token", |(_, _, tokens)| tokens.iter().sum()) {
+        Some((tokens, fault)) if tokens > report.options.thresholds.set_tokens => report.add(fault),
+        Some(_) => {}
+        None => report.inapplicable(),
+    }),
+    ..Rule::BLANK
+};
