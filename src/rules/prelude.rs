@@ -12,7 +12,7 @@ pub(super) use super::Target::{
 pub(super) use super::limit::{CLAUDE_ON_BEDROCK_REFUSES, SDK_1_DROPS_LIST};
 pub(super) use super::sources::{self, bug_report};
 pub(super) use super::view::{fault_of, shown};
-pub(super) use super::{Check, Example, Fault, Limit, Report, Rule, Schema, Server, Source, Tool};
+pub(super) use super::{Check, Example, Fault, Limit, Report, Rule, Schema, Server, Tool};
 pub(super) use crate::record::Severity::{Error, Note, Warning};
 pub(super) use crate::schema::{Dialect, Place, pointer_to};
 pub(super) use crate::wording::{code, counted, grouped, listed};

@@ -11,7 +11,7 @@ use crate::record::{Interview, Subject, SubjectKind, revision};
 use crate::schema::{Dialect, Document, Place};
 use crate::wording::{code, shorten};
 
-/// Past this, the pointers of a schema's findings alone could exhaust time and memory.
+/// Past this, the names and pointers in a schema's findings alone could exhaust time and memory.
 const MAX_POINTER_BYTES: usize = 32 << 20;
 
 /// One server of a set: its configured name, its interview and the tokens of each tool.
@@ -40,7 +40,8 @@ impl<'a> Server<'a> {
                 })
             };
             let mut schemas: Vec<Schema> = [INPUT, OUTPUT].into_iter().filter_map(schema).collect();
-            let unread = schemas.extract_if(.., |schema| schema.pointer_bytes() > MAX_POINTER_BYTES).last();
+            let unread =
+                schemas.extract_if(.., |schema| schema.pointer_bytes(&subject.name) > MAX_POINTER_BYTES).last();
             let (unread, tokens) = (unread.map(|schema| schema.field), tool_tokens.get(index).copied().unwrap_or(0));
             Tool { json, name: json["name"].as_str(), subject, tokens, schemas, unread }
         };

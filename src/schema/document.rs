@@ -5,7 +5,7 @@ use std::ops::Index;
 use serde_json::Value;
 
 use super::walk::{Slot, held_by};
-use super::{Link, Reference, reference};
+use super::{Link, Reference, TYPE_NAMES, reference};
 
 /// A schema as written at one place of a [`Document`]. Places are named by their index in it.
 #[derive(Debug)]
@@ -39,7 +39,7 @@ impl<'a> Place<'a> {
     /// Whether `type` is this name, or a list with it.
     pub(crate) fn has_type(&self, name: &str) -> bool {
         match &self.schema["type"] {
-            Value::Array(names) => names.iter().any(|listed| listed == name),
+            Value::Array(names) => names.iter().take(2 * TYPE_NAMES.len()).any(|listed| listed == name),
             single => single == name,
         }
     }
@@ -163,12 +163,14 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// About how many bytes the pointers of all keywords would take. One long name above many
-    /// places makes this far larger than the schema.
-    pub(crate) fn pointer_bytes(&self) -> usize {
+    /// About how many bytes it would take to write a pointer and `label` for everything in the
+    /// schema. One long name above many places makes this far larger than the schema.
+    pub(crate) fn pointer_bytes(&self, label: &str) -> usize {
         let width = |value: &Value| 1 + value.as_array().map_or(0, Vec::len);
-        let of_keywords = self.keywords().map(|(place, _, value)| place.pointer_length.saturating_mul(width(value)));
-        of_keywords.chain(self.places.iter().map(|place| place.pointer_length)).fold(0, usize::saturating_add)
+        let keywords = self.keywords().map(|(place, _, value)| (place, width(value)));
+        let all = keywords.chain(self.places.iter().map(|place| (place, 1)));
+        all.map(|(place, count)| (place.pointer_length + label.len()).saturating_mul(count))
+            .fold(0, usize::saturating_add)
     }
 }
 

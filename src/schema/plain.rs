@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::{Dialect, Document, Place};
 
-const MAX_STEPS: usize = 64;
+/// The most keywords, schemas and enum values to look at for one value.
+const MAX_STEPS: usize = 2_000;
+const STEPS_PER_SCHEMA: usize = 20;
 
 /// Text that is equal for two values exactly when JSON Schema calls them equal.
 pub(crate) fn canonical(value: &Value) -> String {
@@ -35,8 +37,10 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn accepts(&mut self, place: &Place, value: &Value) -> Option<bool> {
-        self.steps_left = self.steps_left.checked_sub(1)?;
         let Some(keywords) = place.schema.as_object() else { return place.schema.as_bool() };
+        let listed: usize = keywords.values().take(MAX_STEPS).filter_map(Value::as_array).map(Vec::len).sum();
+        self.steps_left =
+            self.steps_left.checked_sub(STEPS_PER_SCHEMA + keywords.len() + place.children.len() + listed)?;
         let only_reference = self.dialect <= Dialect::Draft7 && place.has("$ref");
         let mut verdict = Some(true);
         for (keyword, wanted) in keywords.iter().filter(|(keyword, _)| !only_reference || *keyword == "$ref") {
@@ -54,7 +58,9 @@ impl Judge<'_> {
         let mut held = document.children(place).filter(|child| child.keyword == keyword);
         let equals = |listed: &Value| match value {
             Value::Null | Value::Bool(_) | Value::String(_) => listed == value,
-            _ => canonical(listed) == canonical(value),
+            _ => {
+                std::mem::discriminant(listed) == std::mem::discriminant(value) && canonical(listed) == canonical(value)
+            }
         };
         match (keyword, value) {
             ("type", _) if self.dialect.fault(keyword, wanted).is_some() => None,

@@ -183,6 +183,7 @@ pub(super) static DUPLICATE_ENTRY: Rule = Rule {
                 if let Some(name) = argument["name"].as_str().filter(|name| !seen.insert(*name)) {
                     let predicate = format!("has more than one argument named {}", code(name));
                     report.add(fault_of(&subject, &format!("/arguments/{index}/name"), predicate));
+                    break;
                 }
             }
         }

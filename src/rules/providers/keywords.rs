@@ -265,7 +265,7 @@ fn dropped_keywords(server: &Server, report: &mut Report) {
             let is_common = DROPPED_BY_BOTH.contains(&keyword);
             let codex = (is_common || DROPPED_BY_CODEX.contains(&keyword)) && report.heeds(Codex);
             let vscode = (is_common || keyword == "minItems") && report.heeds(VsCode) && vscode_walks_to(schema, place);
-            if (codex || vscode) && place.in_use && !value.is_null() && !is_restated(place, value) {
+            if (codex || vscode) && place.in_use && is_news(keyword, value) && !is_restated(place, value) {
                 (loses_any, by_codex, by_vscode) = (true, by_codex || codex, by_vscode || vscode);
                 keywords.insert(keyword);
             }
@@ -274,9 +274,27 @@ fn dropped_keywords(server: &Server, report: &mut Report) {
     }
     if tools > 0 {
         let keywords = listed(&keywords.into_iter().map(code).collect::<Vec<_>>());
-        let predicate = format!("has {} with {keywords} that no description repeats", counted(tools, "tool"));
+        let predicate =
+            format!("has {} with {keywords} that the parameter's description does not repeat", counted(tools, "tool"));
         let broken = [by_codex.then_some(CODEX_DROPS), by_vscode.then_some(VSCODE_DROPS)];
         report.add(fault_of(&server.subject(), "", predicate).breaking(broken.into_iter().flatten()));
+    }
+}
+
+/// Whether a model would miss the keyword. Generators write many that go without saying.
+fn is_news(keyword: &str, value: &Value) -> bool {
+    match (keyword, value) {
+        ("propertyNames", _) => value.as_object().is_some_and(|names| names.len() > 1),
+        ("minLength" | "minItems", _) => value.as_u64() > Some(1),
+        ("format", Value::String(format)) => {
+            !["int", "uint", "float", "double"].iter().any(|it| format.starts_with(it))
+        }
+        (_, Value::Number(number)) => number.as_f64().is_some_and(|it| it != 0.0 && it.abs() < f64::from(i32::MAX)),
+        (_, Value::Bool(flag)) => *flag,
+        (_, Value::String(text)) => !text.is_empty(),
+        (_, Value::Array(items)) => !items.is_empty(),
+        (_, Value::Object(fields)) => !fields.is_empty(),
+        (_, Value::Null) => false,
     }
 }
 

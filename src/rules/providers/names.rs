@@ -106,7 +106,7 @@ fn prefixed_name_length(server: &Server, report: &mut Report) {
 
 /// Without a server's name, the limits that even a name of one character would break.
 fn too_long_with_prefix(length: usize, server_name: Option<&str>, report: &Report) -> Vec<Limit> {
-    let server = server_name.map_or(1, |name| name.chars().count());
+    let server = server_name.map_or(1, |name| name.chars().take(1_000).count());
     let is_broken = |limit: &&Limit| {
         let prefix = match limit.target {
             VsCode => ("mcp__".len() + server).min(18),

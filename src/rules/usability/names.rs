@@ -28,7 +28,8 @@ pub(super) static SIMILAR_NAMES: Rule = Rule {
             let first = *first_with.entry((squashed(name), numbers)).or_insert(name);
             if first != name {
                 let fault = tool.fault("/name", format!("differs from {} only by case or separators", code(first)));
-                report.add(fault.severity(Warning).case_if(sanitised(first) == sanitised(name), SANITISED));
+                let collides = first.len() == name.len() && sanitised(first) == sanitised(name);
+                report.add(fault.severity(Warning).case_if(collides, SANITISED));
             }
         }
     }),
