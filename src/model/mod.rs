@@ -17,8 +17,8 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 pub use chat::{ChatError, ChatModel};
+pub(crate) use options::Options;
 use options::{Client, Settings};
-pub(crate) use options::{KWARGS, Options};
 use request::{Dialect, Failure};
 
 use crate::Error;

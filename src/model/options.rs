@@ -14,7 +14,7 @@ use crate::secrets::Secrets;
 use crate::wording::{code, unknown};
 
 /// The keys of `--client-kwargs`.
-pub(crate) const KWARGS: &[&str] = &[
+const KWARGS: &[&str] = &[
     "base_url",
     "api_key",
     "organization",

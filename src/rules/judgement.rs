@@ -91,6 +91,9 @@ static OUTPUT_SCHEMA: Rule = Rule {
             => "The height is always there."
     ),
     check: Check::Server(|server, report| {
+        if server.interview.tools.iter().all(|tool| tool["outputSchema"].is_null()) {
+            return report.inapplicable();
+        }
         tools(server, report, "tool_output_schema", "output schema", "/outputSchema");
     }),
     ..Rule::BLANK
@@ -183,8 +186,8 @@ fn failures<'a>(
 ) -> impl Iterator<Item = Fault> {
     scores.filter(|(_, score)| score.failed()).map(move |(criterion, score)| {
         // Quoted as server text is, since a server can put words in a model's mouth, but not cut as short.
-        let reason = shorten(&score.justification, 400).replace('`', "'");
-        let reason = if reason.trim().is_empty() { String::new() } else { format!(": `{reason}`") };
+        let reason = shorten(score.justification.trim().trim_end_matches('.'), 400).replace('`', "'");
+        let reason = if reason.is_empty() { String::new() } else { format!(": `{reason}`") };
         Fault::new(subject.clone(), format!("In a model's judgement, {what} fails on `{criterion}`{reason}."))
             .discriminator(criterion)
     })

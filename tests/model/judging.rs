@@ -35,6 +35,8 @@ fn passes_and_not_applicables_raise_nothing() {
     assert_eq!(card["tool_description"], scorecard()["tool_description"]);
     assert_eq!(card["tool_output_schema"]["complexity"], score("N/A", "The tool has no output schema."));
     assert!(!api.bodies()[0].to_string().contains("tool_output_schema"));
+    let passed = |rule: &str| run.record["passed"].as_array().unwrap().contains(&json!(rule));
+    assert_eq!(["judged-input-schema", "judged-output-schema", "judged-result"].map(passed), [true, false, false]);
 }
 
 #[test]
@@ -53,7 +55,7 @@ fn a_failed_criterion_is_a_note_that_is_marked_as_a_models() {
         let finding = run.findings(rule)[0];
         assert_eq!([&finding["subject"]["name"], &finding["pointer"]], ["get_hours", pointer]);
         let message = finding["message"].as_str().unwrap();
-        assert!(message.starts_with("In a model's judgement") && message.contains("It is vague."), "{message}");
+        assert!(message.starts_with("In a model's judgement") && message.ends_with(": `It is vague`."), "{message}");
     }
 }
 
