@@ -1,0 +1,49 @@
+"""Makes a catalog of any size from the tools of real servers.
+
+Usage: catalog.py FOLDER_OF_CATALOGS COUNT > catalog.json
+"""
+
+import copy
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+# Every size repeats one sample, so that sizes differ in the number of tools and in nothing else.
+SAMPLE_SIZE = 400
+
+
+def sample(folder: Path) -> list[Json]:
+    """Tools taken at even steps through all the catalogs, so that large and small ones keep their share."""
+    catalogs = (json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json")))
+    tools = list({tool["name"]: tool for catalog in catalogs for tool in catalog["tools"]}.values())
+    size = min(SAMPLE_SIZE, len(tools))
+    return [tools[index * len(tools) // size] for index in range(size)]
+
+
+def variant(tool: Json, area: str) -> Json:
+    """The tool for one area. Its name, description and schema all differ, so no cache can stand in for work."""
+    tool = copy.deepcopy(tool)
+    tool["name"] = f"{area}_{tool['name']}"
+    for part in (tool, *list(tool["inputSchema"].get("properties", {}).values())[:1]):
+        part["description"] = f"{part.get('description', '')} Applies to the {area} workspace.".strip()
+    return tool
+
+
+def scaled(tools: list[Json], count: int, area: str = "team") -> Json:
+    return {
+        "initialize_result": {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": area, "version": "1.0.0"},
+        },
+        "tools": [variant(tools[index % len(tools)], f"{area}{index // len(tools)}") for index in range(count)],
+    }
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    json.dump(scaled(sample(Path(sys.argv[1])), int(sys.argv[2])), sys.stdout)

@@ -1,0 +1,180 @@
+"""Runs the benchmark's rows and prints a Markdown table. Start it through `bench/run`.
+
+Exits 1 if an aim is missed, and 2 if a row could not be measured.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import catalog
+import clients
+from clients import BrokenRun, Sample
+
+HERE = Path(__file__).resolve().parent
+# A client whose runs have taken this long in all is not run again.
+PATIENCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Setup:
+    binary: Path
+    tools: Path
+    catalogs: Path
+    scratch: Path
+    runs: int
+
+    def saved(self, name: str, content: catalog.Json) -> Path:
+        path = self.scratch / f"{name}.json"
+        path.write_text(json.dumps(content))
+        return path
+
+    def real_catalogs(self) -> Path:
+        if not self.catalogs.is_dir():
+            raise BrokenRun(f"{self.catalogs} is missing; MCP_INTERVIEWER_SHARED names the folder of shared material")
+        return self.catalogs
+
+
+@dataclass(frozen=True)
+class Line:
+    work: str
+    figure: str
+    aim: str
+    met: bool
+    medians: str
+
+
+def measure(runs: int, contenders: dict[str, tuple[Callable[[], Sample], int]]) -> dict[str, Sample]:
+    """The medians of each contender, which comes with the number of tools that it must list.
+
+    They take turns, so that a slow spell of the machine hits them all. The first round only warms caches.
+    """
+    samples: dict[str, list[Sample]] = {name: [] for name in contenders}
+    names = list(contenders)
+    for turn in range(runs + 1):
+        first = turn % len(names)
+        for name in names[first:] + names[:first]:
+            if sum(sample.seconds for sample in samples[name][1:]) > PATIENCE_SECONDS:
+                continue
+            run, expected = contenders[name]
+            sample = run()
+            if sample.tools != expected:
+                raise BrokenRun(f"{name} listed {sample.tools} tools, not {expected}")
+            samples[name].append(sample)
+    return {
+        name: Sample(
+            statistics.median(sample.seconds for sample in taken[1:]),
+            taken[0].tools,
+            statistics.median(sample.megabytes for sample in taken[1:]),
+        )
+        for name, taken in samples.items()
+    }
+
+
+def replay(path: Path, *delay: str) -> list[str]:
+    return [sys.executable, str(HERE / "replay.py"), str(path), *delay]
+
+
+def side_by_side(setup: Setup, work: str, server: list[str], tools: int, yardstick: str, most: float) -> list[Line]:
+    medians = measure(
+        setup.runs,
+        {
+            "mcp-interviewer": (lambda: clients.interviewer(setup.binary, ["--", *server]), tools),
+            "a bare client": (lambda: clients.bare(server), tools),
+            "MCP Inspector": (lambda: clients.inspector(setup.tools, server), tools),
+            "mcp-assert": (lambda: clients.mcp_assert(setup.tools, server), tools),
+        },
+    )
+    ratios = {name: median.seconds / medians[yardstick].seconds for name, median in medians.items()}
+    shown = ", ".join(f"{name} {medians[name].seconds:.3f} s ({ratio:.2f})" for name, ratio in ratios.items())
+    ours = ratios["mcp-interviewer"]
+    return [Line(f"{work}, against {yardstick}", f"{ours:.2f} times", f"at most {most:.2f}", ours <= most, shown)]
+
+
+def filesystem(setup: Setup) -> list[Line]:
+    program = setup.tools / "filesystem/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
+    server = ["node", str(program), str(setup.scratch)]
+    return side_by_side(setup, "server-filesystem", server, 14, "a bare client", 1.10)
+
+
+def large(setup: Setup) -> list[Line]:
+    server = replay(setup.real_catalogs() / "ms365.json")
+    return side_by_side(setup, "188 tools in 1.4 MB, replayed", server, 188, "MCP Inspector", 0.5)
+
+
+def scale(setup: Setup) -> list[Line]:
+    tools = catalog.sample(setup.real_catalogs())
+
+    def contender(count: int) -> tuple[Callable[[], Sample], int]:
+        server = replay(setup.saved(f"scaled-{count}", catalog.scaled(tools, count)))
+        return lambda: clients.interviewer(setup.binary, ["--", *server], weigh=True), count
+
+    few, many = measure(setup.runs, {"400 tools": contender(400), "4,000 tools": contender(4000)}).values()
+    time, memory = many.seconds / few.seconds, many.megabytes / few.megabytes
+    times, sizes = f"{many.seconds:.3f} s and {few.seconds:.3f} s", f"{many.megabytes:.0f} and {few.megabytes:.0f} MB"
+    return [
+        Line("4,000 tools against 400, time", f"{time:.2f} times", "at most 12", time <= 12, times),
+        Line("4,000 tools against 400, peak memory", f"{memory:.2f} times", "at most 12", memory <= 12, sizes),
+        Line("4,000 tools, peak memory", f"{many.megabytes:.0f} MB", "under 300 MB", many.megabytes < 300, ""),
+    ]
+
+
+def servers(setup: Setup) -> list[Line]:
+    tools, each, entries = catalog.sample(setup.real_catalogs()), 12, {}
+    for index, name in enumerate("abcdefgh"):
+        own = catalog.scaled(tools[index :: len(tools) // each], each, name)
+        command, *arguments = replay(setup.saved(name, own), "1")
+        entries[name] = {"command": command, "args": arguments}
+    flags = ["--servers", str(setup.saved("client", {"mcpServers": entries})), "--jobs", "8"]
+    (median,) = measure(setup.runs, {"the set": (lambda: clients.interviewer(setup.binary, flags), 8 * each)}).values()
+    work = f"8 servers of {each} tools that each take 1 s to start, `--jobs 8`"
+    return [Line(work, f"{median.seconds:.2f} s", "under 2 s", median.seconds < 2, "")]
+
+
+def locate(setup: Setup) -> list[Line]:
+    command = [sys.executable, "-B", str(HERE / "locate.py"), str(setup.binary)]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    if run.returncode not in (0, 1) or not run.stdout:
+        raise BrokenRun(f"locate.py exited with {run.returncode}:\n{run.stderr}")
+    return [Line("Locating tools in a large source tree", "", "", run.returncode == 0, " ".join(run.stdout.split()))]
+
+
+ROWS = {row.__name__: row for row in (filesystem, large, scale, servers, locate)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    for folder in ("--binary", "--tools", "--catalogs"):
+        parser.add_argument(folder, type=lambda text: Path(text).resolve(), required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--runs", type=int, default=15, help="measured runs of each client (default: 15)")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)} (default: all)")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(ROWS):
+        parser.error(f"no row is called {', '.join(sorted(unknown))}; choose from {', '.join(ROWS)}")
+    if options.runs < 1:
+        parser.error("--runs must be 1 or more")
+
+    code = 0
+    print("| Work | Measured | Aim | Result | Medians |\n|---|---|---|---|---|", flush=True)
+    with clients.scratch() as scratch:
+        setup = Setup(options.binary, options.tools, options.catalogs, scratch, options.runs)
+        for name in options.rows or ROWS:
+            try:
+                for line in ROWS[name](setup):
+                    result = "met" if line.met else "**missed**"
+                    print(f"| {line.work} | {line.figure} | {line.aim} | {result} | {line.medians} |", flush=True)
+                    code = max(code, int(not line.met))
+            except (BrokenRun, OSError) as error:
+                print(f"| {name} | | | **not measured** | |", flush=True)
+                print(f"{name}: {error}", file=sys.stderr)
+                code = 2
+    return code
+
+
+if __name__ == "__main__":
+    sys.exit(main())
