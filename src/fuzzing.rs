@@ -49,7 +49,8 @@ pub fn schemas(bytes: &[u8]) {
 fn the_seeds_pass_their_targets() {
     for (name, target) in [("frames", frames as fn(&[u8])), ("schemas", schemas)] {
         let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name);
-        let seeds: Vec<_> = std::fs::read_dir(folder).unwrap().map(|seed| std::fs::read(seed.unwrap().path()).unwrap()).collect();
+        let seeds: Vec<_> =
+            std::fs::read_dir(folder).unwrap().map(|seed| std::fs::read(seed.unwrap().path()).unwrap()).collect();
         assert!(!seeds.is_empty());
         seeds.iter().for_each(|seed| target(seed));
     }

@@ -31,6 +31,10 @@ fn readable(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     match quoted.next().filter(|_| message.starts_with("unknown field")) {
         Some(key) => wording::unknown("key", key, quoted),
+        // The parser takes a bare word that starts like `nan` or `true` for one of those.
+        None if message.starts_with("invalid float") || message.starts_with("invalid boolean") => {
+            format!("{}; text must be quoted", message.trim())
+        }
         None => message.trim().to_owned(),
     }
 }

@@ -123,7 +123,7 @@ impl Wire {
             (Value::String(text), _) => text.parse().ok(),
             // JSON-RPC lets an error go without the id of a request that could not be read.
             (Value::Null, Source::ResponseTo(request)) if answer.is_err() => Some(request),
-            (Value::Null, _) if state.notifications > 0 && !matches!(answer, Err(RequestError::Unreadable(_))) => {
+            (Value::Null, _) if state.notifications > 0 && says_nothing(&answer) => {
                 state.notifications -= 1;
                 return self.recorder.malformed("answers a notification", bytes);
             }
@@ -166,6 +166,14 @@ impl State {
             self.abandoned.insert(id);
             drop(waiting.send(Err(error.clone())));
         }
+    }
+}
+
+/// An error or an empty result, which is all that a server has to say to a notification.
+fn says_nothing(answer: &Answer) -> bool {
+    match answer {
+        Ok(result) => result.as_object().is_none_or(|fields| fields.is_empty()),
+        Err(error) => matches!(error, RequestError::Rpc { .. }),
     }
 }
 

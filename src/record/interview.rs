@@ -23,7 +23,9 @@ pub struct Interview {
     pub resource_templates: Vec<Value>,
     /// Every page of `prompts/list`.
     pub prompts: Vec<Value>,
-    /// The model that planned or judged.
+    /// The model that planned or judged, or `N/A`.
+    #[serde(serialize_with = "name_or_none", deserialize_with = "unless_none")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub(crate) model: Option<String>,
     /// A model's judgement of each tool, in the order of `tools`.
     pub(crate) tool_scorecards: Vec<ToolScorecard>,
@@ -32,6 +34,17 @@ pub struct Interview {
     /// How the server behaved on the wire. Absent for a saved catalog.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) observed: Option<Observed>,
+}
+
+/// The Python tool's word for no model.
+const NO_MODEL: &str = "N/A";
+
+fn name_or_none<S: serde::Serializer>(model: &Option<String>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(model.as_deref().unwrap_or(NO_MODEL))
+}
+
+fn unless_none<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    Ok(Option::<String>::deserialize(from)?.filter(|name| name != NO_MODEL))
 }
 
 impl Interview {

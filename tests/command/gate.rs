@@ -72,5 +72,5 @@ fn fingerprints_are_unique_and_survive_reordering_and_rewording() {
 
 #[test]
 fn a_fingerprint_is_the_same_in_every_release() {
-    assert_eq!(fingerprints(json!([faulty("get_hours")])), ["FINGERPRINT"]);
+    assert_eq!(fingerprints(json!([faulty("get_hours")])), ["758e3030e39b499d"]);
 }

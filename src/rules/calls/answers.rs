@@ -31,7 +31,11 @@ fn crash(server: &Server, report: &mut Report) {
     });
     for (seen, (detail, repeats)) in crashes {
         let (what, log) = detail.split_once('\n').unwrap_or((detail, ""));
-        let mut message = format!("The server was lost during a request for {}: {}.", seen.subject(), quoted(what.trim_end_matches('.')));
+        let mut message = format!(
+            "The server was lost during a request for {}: {}.",
+            seen.subject(),
+            quoted(what.trim_end_matches('.'))
+        );
         if let Some(line) = telling_line(log) {
             message += &format!(" Its log has {}.", quoted(line));
         }
