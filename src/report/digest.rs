@@ -143,7 +143,7 @@ pub(super) fn remarks(record: &Record, context: &Context) -> Vec<String> {
         rules.sort_by_key(|name| name.ends_with('`'));
         let rules =
             if rules.len() > 3 { format!("{} and {} more", rules[0], rules.len() - 1) } else { rules.join(", ") };
-        remarks.push(format!("Not run: {rules}. {reason}"));
+        remarks.push(format!("Not run: {rules}: {}.", reason.trim_end_matches('.')));
     }
     remarks.extend(record.model_usage.map(|usage| {
         let (input, output) = (grouped(usage.input_tokens), grouped(usage.output_tokens));
