@@ -16,4 +16,4 @@ pub(crate) use generate::generate;
 pub(crate) use plan::{Plan, PlannedStep};
 pub(crate) use run::run;
 pub(crate) use safety::Safety;
-pub(crate) use summary::{TestCase, call_statistics};
+pub(crate) use summary::{SMALLEST_CONTEXT, call_statistics};

@@ -1,13 +1,16 @@
 //! A run in figures, in test cases and in one sentence.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::calls::{Call, Ending, request};
 use super::examine::{content_types, text_of};
-use crate::record::{CallStatistics, Failure, SubjectKind, TestRun};
+use crate::record::{CallStatistics, Examination, Failure, Finding, SubjectKind, TestRun};
 use crate::secrets::Secrets;
 use crate::tokens;
 use crate::wording::{counted, grouped};
+
+/// The tokens of the smallest context that the rule `openai-token-length` knows.
+pub(crate) const SMALLEST_CONTEXT: usize = 128_000;
 
 /// A step, a read or a skipped tool, as a test report lists it.
 #[derive(Debug, Clone)]
@@ -20,9 +23,18 @@ pub(crate) struct TestCase {
     pub call: String,
     pub seconds: f64,
     pub skipped: Option<String>,
-    /// The id of an earlier case that failed in the same way. A fault is reported once, with its first step, so the
-    /// findings that name that case hold for this one too.
-    pub fails_like: Option<String>,
+    /// The rules whose error this case showed, each with the kind of that finding's subject.
+    errors: Vec<(&'static str, SubjectKind)>,
+}
+
+impl TestCase {
+    /// Whether `finding` holds for this case. A fault of several steps is reported once, and names only one of them.
+    pub(crate) fn shows(&self, finding: &Finding) -> bool {
+        let subject = &finding.subject;
+        finding.step.as_ref() == Some(&self.id)
+            || self.errors.iter().any(|(rule, kind)| (*rule, *kind) == (&*finding.rule, subject.kind))
+                && (subject.kind == SubjectKind::Server || subject.name == self.subject)
+    }
 }
 
 pub(crate) fn call_statistics(run: &TestRun) -> CallStatistics {
@@ -55,12 +67,10 @@ pub(crate) fn call_statistics(run: &TestRun) -> CallStatistics {
 
 impl TestRun {
     pub(crate) fn cases(&self) -> Vec<TestCase> {
-        let mut first_with_fault = HashMap::new();
         let mut cases = Vec::new();
         for call in self.calls() {
-            let first = shared_fault(&call).map(|fault| first_with_fault.entry(fault).or_insert(call.id.clone()));
             cases.push(TestCase {
-                fails_like: first.filter(|first| **first != call.id).cloned(),
+                errors: errors_of(&call),
                 subject: call.name.to_owned(),
                 call: call.request(),
                 seconds: call.trace.latency_ms.unwrap_or(0) as f64 / 1000.0,
@@ -70,7 +80,7 @@ impl TestRun {
         }
         let skipped = |id: String, subject: &str, call: String, reason: &str| {
             let (subject, skipped) = (subject.to_owned(), Some(reason.to_owned()));
-            TestCase { id, subject, call, seconds: 0.0, skipped, fails_like: None }
+            TestCase { id, subject, call, seconds: 0.0, skipped, errors: Vec::new() }
         };
         for step in &self.unsent {
             let call = request(step.kind, &step.name, &step.arguments);
@@ -116,19 +126,18 @@ impl TestRun {
     }
 }
 
-/// What the calls that share one finding have in common: the subject, where it matters, and the kind of fault.
-fn shared_fault<'a>(call: &Call<'a>) -> Option<(SubjectKind, &'a str, &'static str)> {
-    let facts = call.trace.examination.as_ref();
-    let fault = match &call.trace.failure {
-        Some(Failure::Crash { .. }) => "crash",
-        Some(Failure::Timeout { .. }) => "timeout",
-        Some(Failure::Unreadable { .. }) => "malformed",
-        Some(_) => return None,
-        None if facts?.malformed.is_some() => "malformed",
-        None if facts?.mismatch.is_some() && !facts?.is_error => "mismatch",
-        None if facts?.lacks_structured => "unstructured",
-        None if !facts?.lacks.is_empty() => return Some((call.kind, "", "lacks")),
-        None => return None,
-    };
-    Some((call.kind, call.name, fault))
+fn errors_of(call: &Call) -> Vec<(&'static str, SubjectKind)> {
+    let (failure, none) = (&call.trace.failure, Examination::default());
+    let facts = call.trace.examination.as_ref().unwrap_or(&none);
+    let is_malformed = facts.malformed.is_some() || matches!(failure, Some(Failure::Unreadable { .. }));
+    let errors = [
+        ("call-crash", call.kind, matches!(failure, Some(Failure::Crash { .. }))),
+        ("call-timeout", call.kind, matches!(failure, Some(Failure::Timeout { .. }))),
+        ("malformed-result", call.kind, is_malformed),
+        ("malformed-result", SubjectKind::Server, !facts.lacks.is_empty()),
+        ("structured-content-missing", call.kind, facts.lacks_structured),
+        ("structured-content-mismatch", call.kind, facts.mismatch.is_some() && !facts.is_error),
+        ("openai-token-length", call.kind, facts.largest().tokens > SMALLEST_CONTEXT),
+    ];
+    errors.into_iter().filter(|(.., holds)| *holds).map(|(rule, kind, _)| (rule, kind)).collect()
 }

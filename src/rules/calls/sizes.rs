@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Seen, calls, first_of_each, step_example};
+use crate::exercise::SMALLEST_CONTEXT;
 use crate::record::{Examination, Severity, SubjectKind};
 use crate::rules::sources::{BEDROCK, CLAUDE_CODE, GEMINI_CLI, OPENAI_API, SDK_1, source};
 use crate::rules::{Check, Effect, Limit, Report, Rule, Server, Source, Target};
@@ -29,7 +30,7 @@ pub(super) static TOKEN_LENGTH: Rule = Rule {
           are counted with o200k, or `structuredContent` if that is larger.",
     fix: "Return less: page or filter the data, or link to a resource.",
     limits: &[
-        context("OpenAI's gpt-4o", 128_000),
+        context("OpenAI's gpt-4o", SMALLEST_CONTEXT),
         context("OpenAI's o-series (o1, o3, o4-mini)", 200_000),
         context("OpenAI's gpt-4.1", 1_000_000),
     ],

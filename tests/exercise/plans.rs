@@ -1,0 +1,116 @@
+//! Plan files.
+
+use serde_json::{Value, json};
+
+use crate::common::{Project, Run, tool};
+use crate::{bare_tool, declines, received, says, test_in, text, with};
+
+const SAMPLE: &str = include_str!("plan-version-1.yaml");
+
+fn shop() -> Value {
+    let order = with(text("Order 41 placed"), "structuredContent", json!({ "number": 41, "total": 5 }));
+    json!({
+        "tools": [bare_tool("order"), bare_tool("look_up")],
+        "on": {
+            "tools/call order": [{ "sleep": 20 }, { "result": order }],
+            "tools/call look_up": declines("No such order."),
+            "tools/call gone": { "error": { "code": -32602, "message": "Unknown tool" } },
+        },
+        "log": "log.jsonl",
+    })
+}
+
+fn run_plan(project: &Project, plan: impl AsRef<[u8]>) -> Run {
+    test_in(project.write("plans/shop.yaml", plan), &shop(), &["--plan", "plans/shop.yaml"])
+}
+
+#[test]
+fn a_plan_of_version_1_runs_however_it_was_saved() {
+    let windows: Vec<u8> =
+        format!("\u{feff}{SAMPLE}").replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for plan in [SAMPLE.as_bytes(), &windows] {
+        let project = Project::new();
+        let run = run_plan(&project, plan).exits(0).finds(&[]);
+        assert_eq!(run.column("steps", "id"), json!(["place-order", "look_up/1", "look_up/2"]));
+        let calls = received(&project, "tools/call");
+        let literal = json!({ "title": "Emma", "country": "NO", "postcode": "01234", "note": "costs ${5}" });
+        assert_eq!(
+            [&calls[0]["arguments"], &calls[1]["arguments"]],
+            [&literal, &json!({ "number": 41, "label": "no. 41" })]
+        );
+        assert_eq!(received(&project, "resources/read")[0]["uri"], "shop://orders/41");
+        assert_eq!(received(&project, "prompts/get")[0]["arguments"], json!({ "order": "41" }));
+    }
+}
+
+#[test]
+fn a_failed_expectation_shows_both_sides_at_its_steps_line() {
+    let cases = [
+        ("order", "expect: {error: true}", "expected an error, but got a result with the text `Order 41 placed`"),
+        ("look_up", "", "expected a result, but got an error with the text `No such order.`"),
+        ("order", "expect: {contains: sent}", "expected text that contains `sent`, but got the text `Order 41 placed`"),
+        ("order", "expect: {matches: '^41'}", "expected text that matches `^41`"),
+        ("order", "expect: {values: {/structuredContent/total: 6}}", "`6` at `/structuredContent/total`, but got `5`"),
+        ("order", "expect: {values: {/nothing: null}}", "but got nothing there"),
+        ("order", "expect: {max_tokens: 2}", "expected at most 2 tokens, but got 9 tokens"),
+        ("order", "expect: {max_seconds: 0.01}", "expected an answer within 0.01 s"),
+        ("gone", "expect: {error: any}", "expected a tool `gone`"),
+    ];
+    for (tool, rest, message) in cases {
+        let run = run_plan(&Project::new(), format!("steps:\n  - tool: order\n\n  - tool: {tool}\n    {rest}\n"));
+        let run = run.exits(1).finds(&["error expectation-failed"]).explains(message);
+        let location = &run.record["findings"][0]["location"];
+        assert_eq!((&location["path"], &location["line"]), (&json!("plans/shop.yaml"), &json!(4)));
+    }
+}
+
+#[test]
+fn a_step_that_needs_a_failed_capture_is_not_sent() {
+    let project = Project::new();
+    let plan = "steps:\n- {tool: order, capture: {PATH: /nothing}}\n- {tool: look_up, arguments: {number: '${PATH}'}}";
+    let run = run_plan(&project, plan).exits(1).finds(&["error expectation-failed"]).explains("to capture as `PATH`");
+    assert_eq!(run.column("unsent", "reason"), json!(["capture_missing"]));
+    assert_eq!(received(&project, "tools/call").len(), 1);
+}
+
+#[test]
+fn a_mistake_in_the_plan_stops_the_run_before_the_server_starts() {
+    let project = Project::new();
+    run_plan(&project, "steps:\n  - tool: order\n    expcet: {}\n")
+        .exits(2)
+        .says("plans/shop.yaml, line 3")
+        .says("expcet");
+    assert!(!project.path("log.jsonl").exists());
+}
+
+#[test]
+fn a_variable_reaches_the_server_and_no_report() {
+    let project = Project::new();
+    let plan = "steps:\n- tool: echo\n  arguments: {account: '${ACCOUNT}', pin: '${PIN}'}\n  expect: {contains: ['${ACCOUNT}', 'no ${PIN}']}";
+    let script =
+        json!({ "tools": [bare_tool("echo")], "on": { "tools/call": says("for acct-90210-x") }, "log": "log.jsonl" });
+    let server = project.write("plan.yaml", plan).server("script.json", &script);
+    let args = ["--plan", "plan.yaml", "--junit", "junit.xml", "--save-plan", "saved.yaml", &server];
+    let run = project.run_with_env(&args, &[("ACCOUNT", "acct-90210-x"), ("PIN", "q7z")]).exits(1);
+    let run = run.explains("expected text that contains `no ${PIN}`, but got the text `for [redacted]`.");
+    assert_eq!(received(&project, "tools/call")[0]["arguments"], json!({ "account": "acct-90210-x", "pin": "q7z" }));
+    let files = ["mcp-interview.json", "mcp-interview.md", "junit.xml", "saved.yaml"].map(|name| project.read(name));
+    for written in files.into_iter().chain([run.stdout, run.stderr]) {
+        assert!(!written.contains("90210-x") && !written.contains("q7z"), "{written}");
+    }
+}
+
+#[test]
+fn a_saved_plan_replays_the_same_calls_and_findings() {
+    let project = Project::new();
+    let mut hours = tool("hours");
+    hours["inputSchema"]["properties"]["shop"]["examples"] = json!(["${PATH}"]);
+    let script = json!({ "tools": [hours], "resources": [{ "name": "menu", "uri": "shop://${PATH}" }] });
+    let first =
+        test_in(&project, &script, &["--save-plan", "plan.yaml"]).finds(&["warning invalid-arguments-accepted"]);
+    let replay = test_in(&project, &script, &["--plan", "plan.yaml"]);
+    assert_eq!(replay.test()["steps"][0]["tool_arguments"], json!({ "shop": "${PATH}" }));
+    assert_eq!(replay.test()["reads"][0]["output"]["contents"][0]["uri"], "shop://${PATH}");
+    assert_eq!(first.column("steps", "tool_arguments"), replay.column("steps", "tool_arguments"));
+    assert_eq!(first.record["findings"][0]["fingerprint"], replay.record["findings"][0]["fingerprint"]);
+}

@@ -1,0 +1,73 @@
+//! Which tools are called, and what becomes of secrets.
+
+use serde_json::{Value, json};
+
+use crate::common::Project;
+use crate::{bare_tool, received, says, test, test_in, with};
+
+fn writing_tool(name: &str) -> Value {
+    with(bare_tool(name), "annotations", json!({}))
+}
+
+/// The names in the calls that the server got.
+fn called(args: &[&str]) -> Value {
+    let project = Project::new();
+    project.write("plan.yaml", "steps: [{tool: add_shop}, {tool: drop_shop}]");
+    let tools = [bare_tool("hours"), writing_tool("add_shop"), writing_tool("drop_shop")];
+    test_in(&project, &json!({ "tools": tools, "log": "log.jsonl" }), args).exits(0);
+    received(&project, "tools/call").iter().map(|call| call["name"].clone()).collect()
+}
+
+#[test]
+fn only_permitted_tools_are_called() {
+    assert_eq!(called(&[]), json!(["hours"]));
+    assert_eq!(called(&["--allow-tool", "add_*"]), json!(["hours", "add_shop"]));
+    assert_eq!(called(&["--accept-risk"]), json!(["hours", "add_shop", "drop_shop"]));
+    assert_eq!(called(&["--plan", "plan.yaml"]), json!(["add_shop", "drop_shop"]));
+}
+
+#[test]
+fn skipping_beats_everything() {
+    let args = ["--accept-risk", "--allow-tool", "*", "--skip-tool", "drop_*", "--skip-tool", "hours"];
+    assert_eq!(called(&args), json!(["add_shop"]));
+    assert_eq!(called(&["--plan", "plan.yaml", "--skip-tool", "drop_*"]), json!(["add_shop"]));
+}
+
+#[test]
+fn a_skipped_tool_is_reported_with_the_flag_that_includes_it() {
+    let project = Project::new();
+    let script = json!({ "tools": [bare_tool("hours"), writing_tool("add_shop")] });
+    let run =
+        test_in(&project, &script, &["--junit", "junit.xml"]).says("Exercised 1 of 2 tools").says("--accept-risk");
+    assert_eq!(run.test()["skipped_tools"], json!([{ "name": "add_shop", "reason": "not_read_only" }]));
+    for report in ["mcp-interview.md", "junit.xml"].map(|name| project.read(name)) {
+        assert!(report.contains("not declared read-only; include with `--allow-tool` or `--accept-risk`"), "{report}");
+    }
+}
+
+#[test]
+fn a_test_that_exercises_nothing_is_an_error() {
+    let script = json!({ "tools": [writing_tool("add_shop")] });
+    test(&script, &[]).exits(1).finds(&["error nothing-tested"]);
+    test(&script, &["--accept-risk"]).exits(0).finds(&[]);
+}
+
+#[test]
+fn a_secret_is_redacted_even_where_a_result_is_cut() {
+    let project = Project::new();
+    let secret = "zq8-key-5550123-abcdefgh";
+    let on = json!({
+        "tools/call env": says("$ENV"),
+        "tools/call long": says(&format!("{secret} ").repeat(9_000)),
+        "tools/call plain": says(&format!("Error: {}{secret}", "x".repeat(185))),
+        "tools/call rpc": { "error": { "code": -32603, "message": secret } },
+        "tools/call crash": [{ "stderr": secret }, { "exit": 1 }],
+    });
+    let tools = ["env", "long", "plain", "rpc", "crash"].map(bare_tool);
+    let server = project.server("script.json", &json!({ "tools": tools, "on": on }));
+    let run =
+        project.run_with_env(&["--test", "--no-source", "--junit", "junit.xml", &server], &[("SHOP_TOKEN", secret)]);
+    assert!(run.test()["steps"][0]["tool_output"].to_string().contains("SHOP_TOKEN=[redacted]"));
+    let files = ["mcp-interview.json", "mcp-interview.md", "junit.xml"].map(|name| project.read(name));
+    assert!(files.into_iter().chain([run.stdout, run.stderr]).all(|written| !written.contains("zq8")));
+}
