@@ -9,16 +9,36 @@ use crate::wording::shorten;
 
 /// About how many characters of one result are kept.
 const KEPT: usize = 64_000;
+/// Once the results of a run have taken this much, only a little of each is kept, so that the record stays small
+/// enough to be read again.
+const KEPT_IN_A_RUN: usize = 8_000_000;
+const KEPT_AFTER_THAT: usize = 2_000;
+/// What a value takes besides its text, for its indentation and punctuation.
+const VALUE_COST: usize = 16;
+/// The record nests a result further, and its reader stops at 128 levels.
+const DEEPEST: usize = 100;
 /// No string is cut shorter than this, so types, names and URIs stay whole.
 const SHORTEST_CUT: usize = 200;
 /// How many of an object's fields are kept even when the room is used up.
 const FIELDS_KEPT: usize = 8;
 const LONGEST_FAILURE: usize = 4_000;
 
-/// Redacts and cuts `value`, and says whether it was cut.
-pub(super) fn result(value: &mut Value, secrets: &Secrets) -> bool {
-    secrets.scrub_json(value);
-    cut(value, &mut { KEPT })
+/// Keeps the results of one run.
+#[derive(Default)]
+pub(super) struct Keeper {
+    kept: usize,
+}
+
+impl Keeper {
+    /// Redacts and cuts `value`, and says whether it was cut.
+    pub fn result(&mut self, value: &mut Value, secrets: &Secrets) -> bool {
+        secrets.scrub_json(value);
+        let granted = if self.kept < KEPT_IN_A_RUN { KEPT } else { KEPT_AFTER_THAT };
+        let mut room = granted;
+        let was_cut = cut(value, &mut room, 0);
+        self.kept += granted - room;
+        was_cut
+    }
 }
 
 pub(super) fn failure(mut failure: Failure, secrets: &Secrets) -> Failure {
@@ -33,8 +53,12 @@ pub(super) fn failure(mut failure: Failure, secrets: &Secrets) -> Failure {
     failure
 }
 
-fn cut(value: &mut Value, room: &mut usize) -> bool {
-    *room = room.saturating_sub(4);
+fn cut(value: &mut Value, room: &mut usize, depth: usize) -> bool {
+    if depth > DEEPEST {
+        *value = Value::Null;
+        return true;
+    }
+    *room = room.saturating_sub(VALUE_COST);
     let mut was_cut = false;
     match value {
         Value::String(text) => {
@@ -45,7 +69,7 @@ fn cut(value: &mut Value, room: &mut usize) -> bool {
         }
         Value::Array(members) => members.retain_mut(|member| {
             let is_kept = *room > 0;
-            was_cut |= !is_kept || cut(member, room);
+            was_cut |= !is_kept || cut(member, room, depth + 1);
             is_kept
         }),
         Value::Object(fields) => {
@@ -55,7 +79,7 @@ fn cut(value: &mut Value, room: &mut usize) -> bool {
                 let is_kept = key.len() <= KEPT && (*room > 0 || spare > 0);
                 spare = spare.saturating_sub(usize::from(*room == 0));
                 *room = room.saturating_sub(key.len());
-                was_cut |= !is_kept || cut(field, room);
+                was_cut |= !is_kept || cut(field, room, depth + 1);
                 is_kept
             });
         }
@@ -74,9 +98,24 @@ mod tests {
     fn a_huge_result_keeps_its_shape() {
         let block = json!({ "text": "é".repeat(1_000_000), "type": "text" });
         let mut value = json!({ "content": [block, block], "structuredContent": vec![1; 99_999], "isError": true });
-        assert!(result(&mut value, &Secrets::default()));
+        assert!(Keeper::default().result(&mut value, &Secrets::default()));
         assert!(value.to_string().chars().count() < KEPT + 1_000);
         assert_eq!((&value["content"][0]["type"], &value["isError"]), (&json!("text"), &json!(true)));
+    }
+
+    #[test]
+    fn a_long_run_keeps_less_of_each_result() {
+        let mut keeper = Keeper::default();
+        let mut is_cut = || keeper.result(&mut json!("a".repeat(50_000)), &Secrets::default());
+        assert_eq!((0..200).position(|_| is_cut()), Some(160));
+    }
+
+    #[test]
+    fn a_deep_result_can_be_read_again_from_the_record() {
+        let mut value = (0..126).fold(json!(1), |inner, _| json!([inner]));
+        assert!(Keeper::default().result(&mut value, &Secrets::default()));
+        let record = json!({ "test": { "steps": [{ "output": value }] } });
+        assert!(serde_json::from_str::<Value>(&record.to_string()).is_ok());
     }
 
     #[test]
@@ -84,7 +123,7 @@ mod tests {
         let whole =
             json!({ "content": [{ "type": "text", "text": "a".repeat(30_000) }], "structuredContent": [1, {}] });
         let mut value = whole.clone();
-        assert!(!result(&mut value, &Secrets::default()));
+        assert!(!Keeper::default().result(&mut value, &Secrets::default()));
         assert_eq!(value, whole);
     }
 }

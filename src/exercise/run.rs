@@ -30,8 +30,8 @@ pub(crate) async fn run(
 ) -> TestRun {
     let plan_file = if let Origin::File(path) = &plan.origin { Some(path.clone()) } else { None };
     let run = TestRun { plan: secrets.scrub(&plan.overview).into_owned(), plan_file, ..TestRun::default() };
-    let (bindings, broken) = (Bindings::default(), HashSet::new());
-    let mut runner = Runner { session, interview, plan, safety, secrets, run, bindings, broken, lost: None };
+    let (bindings, keeper, broken) = Default::default();
+    let mut runner = Runner { session, interview, plan, safety, secrets, run, bindings, keeper, broken, lost: None };
     // What the server asked for while it was inspected belongs to no step.
     runner.session.take_server_requests();
     for (done, (step, id)) in plan.steps.iter().zip(plan.step_ids()).enumerate() {
@@ -49,6 +49,7 @@ struct Runner<'a> {
     secrets: &'a Secrets,
     run: TestRun,
     bindings: Bindings,
+    keeper: keep::Keeper,
     /// The tools that crashed or hung.
     broken: HashSet<&'a str>,
     /// Why the server could not be started again.
@@ -142,7 +143,7 @@ impl<'a> Runner<'a> {
         }
         match outcome {
             Ok((mut result, examination)) => {
-                trace.cut = keep::result(&mut result, self.secrets);
+                trace.cut = self.keeper.result(&mut result, self.secrets);
                 (Some(result), Trace { examination: Some(examination), ..trace })
             }
             Err(failure) => (None, Trace { failure: Some(keep::failure(failure, self.secrets)), ..trace }),

@@ -1,6 +1,6 @@
 //! What was measured of a result, so that rules need not read the result itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +18,8 @@ pub(crate) struct Examination {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub structured: Option<Size>,
     pub content_types: BTreeMap<String, usize>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub images: Vec<Image>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub images: Option<Images>,
     /// The first place where the result breaks the protocol, as a clause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub malformed: Option<String>,
@@ -63,11 +63,13 @@ pub(crate) struct Size {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
-pub(crate) struct Image {
-    pub mime_type: String,
-    pub bytes: usize,
-    /// In pixels, if the image's header gives it.
-    pub longest_side: Option<usize>,
+pub(crate) struct Images {
+    pub count: usize,
+    pub mime_types: BTreeSet<String>,
+    /// The size of the largest one.
+    pub most_bytes: usize,
+    /// In pixels, among the images whose headers could be read.
+    pub longest_side: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,13 +1,23 @@
-//! The size of an image in a result, from its header.
+//! The images of a result, measured by their headers.
 
 use serde_json::Value;
 
-use super::excerpt;
 use super::shape::decode_base64;
-use crate::record::Image;
+use super::{MOST_NAMES, excerpt};
+use crate::record::Images;
 use crate::secrets::Secrets;
 
-pub(super) fn measure(block: &Value, secrets: &Secrets) -> Option<Image> {
-    let data = decode_base64(block["data"].as_str().filter(|_| block["type"] == "image")?)?;
-    Some(Image { mime_type: excerpt(block["mimeType"].as_str()?, 60, secrets), bytes: data.len(), longest_side: None })
+pub(super) fn measure<'a>(blocks: impl Iterator<Item = &'a Value>, secrets: &Secrets) -> Option<Images> {
+    let mut images = Images::default();
+    for block in blocks.filter(|block| block["type"] == "image") {
+        let data = block["data"].as_str().and_then(decode_base64).unwrap_or_default();
+        let side = imagesize::blob_size(&data).map_or(0, |size| size.width.max(size.height));
+        images.count += 1;
+        images.most_bytes = images.most_bytes.max(data.len());
+        images.longest_side = images.longest_side.max(side);
+        if let Some(mime_type) = block["mimeType"].as_str().filter(|_| images.mime_types.len() < MOST_NAMES) {
+            images.mime_types.insert(excerpt(mime_type, 60, secrets));
+        }
+    }
+    (images.count > 0).then_some(images)
 }

@@ -18,6 +18,9 @@ use crate::wording::shorten;
 /// The first revision with `outputSchema`, `structuredContent` and resource links.
 const STRUCTURED_SINCE: &str = "2025-06-18";
 
+/// How many different content types, and types of image, are noted of one result.
+const MOST_NAMES: usize = 16;
+
 /// What a result answers.
 pub(super) struct Question<'a> {
     pub kind: SubjectKind,
@@ -37,7 +40,7 @@ pub(super) fn examine(result: &Value, question: &Question, secrets: &Secrets) ->
         text: size(&text_of(result, kind)),
         structured: structured.map(|value| size(&value.to_string())),
         content_types: content_types(result, kind, secrets),
-        images: blocks(result, kind).filter_map(|block| image::measure(block, secrets)).collect(),
+        images: image::measure(blocks(result, kind), secrets),
         malformed: shape::first_fault(result, kind, revision, secrets).err(),
         ..Examination::default()
     };
@@ -88,7 +91,10 @@ pub(super) fn text_of(result: &Value, kind: SubjectKind) -> String {
 pub(super) fn content_types(result: &Value, kind: SubjectKind, secrets: &Secrets) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
     for name in blocks(result, kind).filter_map(|block| block["type"].as_str()) {
-        *counts.entry(excerpt(name, 40, secrets)).or_default() += 1;
+        let name = excerpt(name, 40, secrets);
+        if counts.len() < MOST_NAMES || counts.contains_key(&name) {
+            *counts.entry(name).or_default() += 1;
+        }
     }
     counts
 }

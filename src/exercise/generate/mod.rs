@@ -21,6 +21,8 @@ use crate::schema::Validator;
 use crate::wording::code;
 
 const RESOURCES_READ: usize = 5;
+/// In bytes. A server may well list a film, and nothing is wrong if that takes long to read.
+const LARGEST_RESOURCE: f64 = 1e6;
 /// How many parameters are tried for each kind of invalid call.
 const PARAMETERS_TRIED: usize = 32;
 
@@ -31,7 +33,8 @@ pub(crate) fn generate(interview: &Interview, safety: &Safety, seed: u64) -> Pla
             steps.extend(tool_steps(name, &tool["inputSchema"], seed));
         }
     }
-    let resources = distinct(&interview.resources, "uri");
+    let mut resources = distinct(&interview.resources, "uri");
+    resources.retain(|(_, resource)| resource["size"].as_f64().is_none_or(|size| size <= LARGEST_RESOURCE));
     let sampled = resources.len().min(RESOURCES_READ);
     for index in 0..sampled {
         let (uri, _) = resources[(index * resources.len() / sampled + pick(seed, resources.len())) % resources.len()];

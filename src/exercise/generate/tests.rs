@@ -149,7 +149,7 @@ fn a_schema_that_demands_too_much_gets_no_call() {
 fn the_seed_decides_the_values_and_the_sample() {
     let interview = Interview {
         tools: vec![json!({ "name": "t", "inputSchema": { "properties": { "p": { "enum": ["a", "b"] } } } })],
-        resources: (0..50).map(|number| json!({ "uri": format!("r://{number}") })).collect(),
+        resources: (0..60).map(|number| json!({ "uri": format!("r://{number}"), "size": number * 20_400 })).collect(),
         ..Interview::default()
     };
     let plan = |seed| generate(&interview, &Safety::new(true, &[], &[]).unwrap(), seed).steps;

@@ -28,12 +28,19 @@ pub(super) static MALFORMED: Rule = Rule {
 
 fn malformed(server: &Server, report: &mut Report) {
     let calls = calls(server, report);
-    let faults = first_of_each(&calls, |call| match &call.trace.failure {
-        Some(Failure::Unreadable { detail }) => Some(quoted(detail)),
-        _ => call.examination(server.interview)?.malformed.clone(),
-    });
-    for (seen, fault) in faults {
+    let malformed = first_of_each(&calls, |call| call.examination(server.interview)?.malformed.as_ref());
+    for (seen, fault) in malformed {
         report.add(seen.fault(server, &MALFORMED, format!("The result of {} is malformed: {fault}.", seen.subject())));
+    }
+    let unreadable = first_of_each(&calls, |call| match &call.trace.failure {
+        Some(Failure::Unreadable { detail }) => Some(detail),
+        _ => None,
+    });
+    for (seen, detail) in unreadable {
+        let message = format!("The answer for {} cannot be read: {}.", seen.subject(), quoted(detail));
+        let fix = "Answer with one JSON-RPC response of a moderate size, in the shape that the protocol gives it.";
+        // The cause may be our own limit on a message's size, which the specification does not have.
+        report.add(seen.fault_with_fix(server, fix, message).breaking([]).severity(Severity::Error));
     }
     // These fields are the SDK's work, so one finding for each method says it all.
     for kind in SubjectKind::LISTED {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Seen, calls, first_of_each, step_example};
 use crate::exercise::SMALLEST_CONTEXT;
-use crate::record::{Examination, Severity, SubjectKind};
+use crate::record::{Examination, Images, Severity, SubjectKind};
 use crate::rules::sources::{BEDROCK, CLAUDE_CODE, GEMINI_CLI, OPENAI_API, SDK_1, source};
 use crate::rules::{Check, Effect, Limit, Report, Rule, Server, Source, Target};
 use crate::wording::{code, counted};
@@ -162,14 +162,14 @@ fn images(server: &Server, report: &mut Report) {
     check_largest(server, report, &IMAGES, |_, facts| {
         let is_taken =
             |format: &str| ["png", "jpeg", "jpg", "gif", "webp"].contains(&format.trim_start_matches("image/"));
-        let other = facts.images.iter().find(|image| !is_taken(&image.mime_type.to_ascii_lowercase()));
-        if let Some(image) = other {
-            return (format!("an image of type {}", code(&image.mime_type)), vec![IMAGE_FORMAT]);
+        let Some(Images { count, mime_types, most_bytes: bytes, longest_side: side }) = facts.images.clone() else {
+            return Default::default();
+        };
+        if let Some(other) = mime_types.iter().find(|mime_type| !is_taken(&mime_type.to_ascii_lowercase())) {
+            return (format!("an image of type {}", code(other)), vec![IMAGE_FORMAT]);
         }
-        let bytes = facts.images.iter().map(|image| image.bytes).max().unwrap_or(0);
-        let side = facts.images.iter().filter_map(|image| image.longest_side).max().unwrap_or(0);
         let measures = [
-            (IMAGE_COUNT, facts.images.len(), counted(facts.images.len(), "image")),
+            (IMAGE_COUNT, count, counted(count, "image")),
             (IMAGE_BYTES, bytes, format!("an image of {}", counted(bytes, "byte"))),
             (IMAGE_SIDE, side, format!("an image with a side of {}", counted(side, "pixel"))),
         ];
