@@ -79,7 +79,7 @@ fn one_finding_marks_every_step_that_showed_it() {
     let hours = with(tool("hours"), "outputSchema", json!({ "type": "object" }));
     let on = json!({ "tools/call": { "turns": [says("9"), declines("no"), says("<b>9</b>")] } });
     let script = json!({ "tools": [hours], "on": on });
-    test_in(&project, &script, &["--ignore", "invalid-arguments-accepted"])
+    test_in(&project, &script, &["--ignore", "invalid-arguments-accepted", "--junit", "junit.xml"])
         .finds(&["error structured-content-missing"]);
     let report = project.read("mcp-interview.md");
     let is_marked = |step: &str| {
@@ -87,6 +87,8 @@ fn one_finding_marks_every_step_that_showed_it() {
         row.contains("structured-content-missing")
     };
     assert_eq!(["required", "missing", "wrong-type"].map(is_marked), [true, false, true]);
+    // The finding's own case, and the two steps.
+    assert_eq!(project.read("junit.xml").matches("<failure").count(), 3);
     assert!(report.contains(r#"tools/call {"name":"hours","arguments":{"shop":{"wrong":"type"}}}"#), "{report}");
 }
 

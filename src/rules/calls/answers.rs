@@ -36,9 +36,7 @@ fn crash(server: &Server, report: &mut Report) {
             seen.subject(),
             quoted(what.trim_end_matches('.'))
         );
-        if let Some(line) = telling_line(log) {
-            message += &format!(" Its log has {}.", quoted(line));
-        }
+        message.extend(from_log(log));
         if repeats == Some(false) {
             message += " A fresh server survived the same request, so an earlier step may be the cause.";
         }
@@ -46,11 +44,14 @@ fn crash(server: &Server, report: &mut Report) {
     }
 }
 
-/// The last line that names an error, since Node.js ends its report with its own version; else the last line.
-fn telling_line(log: &str) -> Option<&str> {
+/// The last line need not be the telling one: Node.js ends its report of an exception with its own version.
+fn from_log(log: &str) -> Option<String> {
     let lines = || log.lines().rev().map(|line| line.trim_start_matches([' ', '|'])).filter(|line| !line.is_empty());
     let names_error = |line: &&str| ["Error:", "Exception:", "error:", "panic"].iter().any(|word| line.contains(word));
-    lines().find(names_error).or(lines().next())
+    match lines().find(names_error) {
+        Some(error) => Some(format!(" The last error in its log, from this step or an earlier one, is {}.", quoted(error))),
+        None => lines().next().map(|line| format!(" Its log ends with {}.", quoted(line))),
+    }
 }
 
 /// The Python tool keeps only the text of an exception, which does not say what kind of failure it was.
