@@ -79,7 +79,7 @@ impl TestRun {
             });
             cases.push(TestCase {
                 fails_like: first.filter(|first| *first != call.id),
-errors,
+                errors,
                 subject: call.name.to_owned(),
                 call: call.request(),
                 seconds: call.trace.latency_ms.unwrap_or(0) as f64 / 1000.0,

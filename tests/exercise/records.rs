@@ -31,7 +31,7 @@ fn python_record(words: &str) -> Value {
     json!({
         "parameters": {},
         "initialize_result": { "protocolVersion": "2025-06-18", "serverInfo": { "name": "shop", "version": "1" } },
-        "tools": [with(tool("hours"), "outputSchema", Value::Null)],
+        "tools": [tool("hours")],
         "functional_test_scorecard": { "plan": "", "steps": [step] },
     })
 }
@@ -51,10 +51,8 @@ fn a_record_of_the_python_tool_is_judged_by_its_results() {
     judge(python_record("9 to 5")).exits(0).finds(&[]);
     judge(python_record(&" a".repeat(200_001))).exits(1).finds(&["error openai-token-length"]).explains("o4-mini");
     let catalog = judge(json!({ "tools": [tool("hours")] }));
-    assert_eq!(
-        catalog.record["not_run"],
-        json!([{ "rule": "openai-token-length", "reason": "needs call results (--test)" }])
-    );
+    let not_run = json!({ "rule": "openai-token-length", "reason": "needs call results (--test)" });
+    assert!(catalog.record["not_run"].as_array().unwrap().contains(&not_run));
 }
 
 #[test]

@@ -49,7 +49,9 @@ fn from_log(log: &str) -> Option<String> {
     let lines = || log.lines().rev().map(|line| line.trim_start_matches([' ', '|'])).filter(|line| !line.is_empty());
     let names_error = |line: &&str| ["Error:", "Exception:", "error:", "panic"].iter().any(|word| line.contains(word));
     match lines().find(names_error) {
-        Some(error) => Some(format!(" The last error in its log, from this step or an earlier one, is {}.", quoted(error))),
+        Some(error) => {
+            Some(format!(" The last error in its log, from this step or an earlier one, is {}.", quoted(error)))
+        }
         None => lines().next().map(|line| format!(" Its log ends with {}.", quoted(line))),
     }
 }
