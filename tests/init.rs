@@ -1,0 +1,139 @@
+//! `mcp-interviewer init` on the kinds of project that it knows.
+
+mod common;
+
+use common::{Project, tool};
+use serde_json::{Value, json};
+
+const CONFIG: &str = "mcp-interviewer.toml";
+const WORKFLOW: &str = ".github/workflows/mcp-interviewer.yml";
+
+fn project(files: &[(&str, &str)]) -> Project {
+    let project = Project::new();
+    for (name, content) in files {
+        project.write(name, content);
+    }
+    project
+}
+
+fn steps(workflow: &str) -> Vec<Value> {
+    let workflow: Value = serde_saphyr::from_str(workflow).unwrap();
+    workflow["jobs"]["interview"]["steps"].as_array().unwrap().clone()
+}
+
+/// The server that `init` guesses, and the steps between the checkout and the action.
+#[track_caller]
+fn assert_guess(files: &[(&str, &str)], server: &str, set_up: &[&str]) {
+    let project = project(files);
+    project.run(&["init"]).exits(0).says(server);
+    let config: Value = toml::from_str(&project.read(CONFIG)).unwrap();
+    assert_eq!(config.get("server").unwrap_or(&config["servers"]), server);
+    let steps = steps(&project.read(WORKFLOW));
+    let names = steps.iter().map(|step| step.get("run").unwrap_or(&step["uses"]).as_str().unwrap());
+    let names: Vec<&str> = names.map(|name| name.split('@').next().unwrap()).collect();
+    assert_eq!(&names[1..names.len() - 1], set_up);
+}
+
+#[test]
+fn node() {
+    let node = "actions/setup-node";
+    let package = r#"{"bin": {"tool": "a.js", "shop-mcp": "./dist/my server.js"}, "scripts": {"build": "tsc"}}"#;
+    let files = [("package.json", package), ("package-lock.json", "")];
+    assert_guess(&files, "node 'dist/my server.js'", &[node, "npm ci", "npm run build"]);
+    let files = [("package.json", r#"{"scripts": {"start": "tsx src/a.ts"}}"#), ("pnpm-lock.yaml", "")];
+    assert_guess(&files, "npm run --silent start", &[node, "corepack enable", "pnpm install --frozen-lockfile"]);
+    let files = [("package.json", "\u{feff}{\r\n\"main\": \"index.js\"}"), ("src/index.ts", "")];
+    assert_guess(&files, "npx --yes tsx src/index.ts", &[node, "npm install"]);
+}
+
+#[test]
+fn python() {
+    let (uv, python) = ("astral-sh/setup-uv", "actions/setup-python");
+    let files = [("pyproject.toml", "[project.scripts]\nshops = 'shops:main'"), ("uv.lock", "")];
+    assert_guess(&files, "uv run shops", &[uv, "uv sync --locked"]);
+    let files = [("pyproject.toml", "[project]"), ("src/shops/__main__.py", "")];
+    assert_guess(&files, "uv run python -m shops", &[uv, "uv sync"]);
+    let files = [("pyproject.toml", "[tool.poetry.scripts]\nshops = 'shops:main'")];
+    assert_guess(&files, "poetry run shops", &[python, "pipx install poetry", "poetry install"]);
+    let files = [("pyproject.toml", "[tool.ruff]"), ("requirements.txt", "mcp"), ("server.py", "")];
+    assert_guess(&files, "python server.py", &[python, "pip install -r requirements.txt"]);
+}
+
+#[test]
+fn rust_and_go() {
+    let manifest = ("Cargo.toml", "[package]\nname = 'shops'");
+    assert_guess(&[manifest, ("src/main.rs", ""), ("Cargo.lock", "")], "cargo run --quiet", &["cargo build --locked"]);
+    let files = [manifest, ("src/main.rs", ""), ("src/bin/shops-mcp.rs", "")];
+    assert_guess(&files, "cargo run --quiet --bin shops-mcp", &["cargo build"]);
+    let files = [
+        ("go.mod", "module example.invalid/shops"),
+        ("shops.go", "package shops"),
+        ("cmd/gen/main.go", "package main"),
+        ("cmd/server/main.go", "// Serves shops.\npackage main"),
+    ];
+    assert_guess(&files, "go run ./cmd/server", &["actions/setup-go", "go build ./..."]);
+}
+
+#[test]
+fn the_projects_own_server_beats_a_client_file_which_beats_other_manifests() {
+    let client = (".mcp.json", r#"{"mcpServers": {"time": {"command": "uvx", "args": ["some-server"]}}}"#);
+    let site = ("package.json", r#"{"scripts": {"start": "next start"}}"#);
+    let server = ("pyproject.toml", "[project]\ndependencies = ['mcp>=1']\nscripts = { shops = 'shops:main' }");
+    assert_guess(&[client, site, server], "uv run shops", &["astral-sh/setup-uv", "uv sync"]);
+    assert_guess(&[client, site], ".mcp.json", &["astral-sh/setup-uv"]);
+}
+
+#[test]
+fn nothing_is_overwritten() {
+    let project = project(&[(CONFIG, "mine"), (WORKFLOW, "mine too")]);
+    project.run(&["init"]).exits(0).says("Kept mcp-interviewer.toml").says(&format!("Kept {WORKFLOW}"));
+    assert_eq!([project.read(CONFIG), project.read(WORKFLOW)], ["mine", "mine too"]);
+}
+
+#[test]
+fn a_subfolder_gets_its_own_workflow_at_the_root() {
+    let project = project(&[
+        (".git/refs/remotes/origin/HEAD", "ref: refs/remotes/origin/trunk\n"),
+        (".nvmrc", "22"),
+        ("package-lock.json", ""),
+        ("apps/a #1/package.json", r#"{"bin": "a.js"}"#),
+    ]);
+    let output = project.command(&["init"]).current_dir(project.path("apps/a #1")).output().unwrap();
+    project.finished(output).exits(0).says("Wrote ../../.github/workflows/mcp-interviewer-apps-a--1.yml");
+    assert!(project.read("apps/a #1/mcp-interviewer.toml").contains("node a.js"));
+    let workflow = project.read(".github/workflows/mcp-interviewer-apps-a--1.yml");
+    assert!(workflow.contains("branches: [trunk]"));
+    let steps = steps(&workflow);
+    assert_eq!(steps[1]["with"], json!({ "node-version-file": ".nvmrc" }));
+    assert_eq!(steps[2], json!({ "run": "npm ci", "working-directory": "apps/a #1" }));
+    assert_eq!(steps[3]["with"], json!({ "working-directory": "apps/a #1" }));
+}
+
+#[test]
+fn a_broken_manifest_is_named_and_nothing_is_written() {
+    for (file, content, place) in [("package.json", "{\n,", "line 2"), ("Cargo.toml", "\n[package", "Cargo.toml:2")] {
+        let project = project(&[(file, content)]);
+        project.run(&["init"]).exits(2).says(file).says(place);
+        assert!(!project.path(CONFIG).exists());
+    }
+}
+
+#[test]
+fn with_nothing_to_go_by_no_server_is_invented() {
+    let project = Project::new();
+    project.run(&["init"]).exits(0).says("Set `server` yourself");
+    project.run(&[]).exits(2);
+}
+
+#[test]
+fn every_suggestion_in_the_configuration_is_valid() {
+    let project = Project::new();
+    project.run(&["init"]).exits(0);
+    let config = ["test", "baseline", "[[", "rule", "tool", "reason"]
+        .iter()
+        .fold(project.read(CONFIG), |config, key| config.replace(&format!("\n# {key}"), &format!("\n{key}")));
+    project.write(CONFIG, config);
+    let script = json!({ "tools": [tool("hours")] });
+    project.interview(&script, &["--update-baseline"]).exits(0);
+    assert!(project.read("mcp-baseline.json").contains("hours"));
+}
