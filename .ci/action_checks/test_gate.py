@@ -53,7 +53,7 @@ class Gate(ActionTest):
         run = self.run_steps(*steps, use("file", server=SERVER, binary="gone"), passes=False)
         self.assertEqual([run.outputs(step) for step in ("flag", "folder")], [{"outcome": "incomplete"}] * 2)
         for cause in ("--no-such-flag", "'working-directory' names no folder", "'binary' names no executable"):
-            self.assertIn(cause, str(run.commands("error")))
+            self.assertIn(cause, run.log)
 
     def test_the_configuration_rules_where_an_input_is_left_out(self) -> None:
         self.write("server.js", WITH_WARNING)

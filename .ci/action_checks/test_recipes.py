@@ -50,7 +50,7 @@ class Recipes(ActionTest):
             self.assertEqual([name for name in declared if not (self.project / name).exists()], [])
 
     def test_the_workflow_of_init(self) -> None:
-        self.shell("mcp-interviewer init")
+        self.shell("rm Cargo.toml && mcp-interviewer init")
         workflow = (self.project / ".github/workflows/mcp-interviewer.yml").read_text()
         self.run_workflow(workflow, passes=True, base=self.base)
         self.write("server.js", WITH_ERROR)

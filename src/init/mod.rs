@@ -52,7 +52,9 @@ pub(crate) fn run(folder: &Path) -> Result<String, Error> {
     lines.push(create(&project.folder.join(CONFIG_FILE), CONFIG_FILE, &config(guess.as_ref()))?);
     lines.push(create(&project.root.join(&workflow_file), &format!("{to_root}{workflow_file}"), &workflow_text)?);
 
-    lines.push(format!("\nNext: check `{CONFIG_FILE}`, build the server and run `mcp-interviewer`."));
+    lines.push(format!(
+        "\nNext: add any arguments that the server needs to {CONFIG_FILE}, build it and run `mcp-interviewer`."
+    ));
     if workflow_text.contains(workflow::UNKNOWN_OWNER) {
         lines.push(format!(
             "In the workflow, replace {} with the account that hosts the action.",
@@ -91,7 +93,10 @@ fn describe(guess: Option<&Guess>) -> String {
     match server {
         Server::Command(command) => format!("Guessed from {source} that `{command}` starts the server.{doubt}"),
         Server::Configured => format!("Guessed that the servers to check are those in {source}."),
-        Server::Unknown => format!("Found {source}, but not what starts the server. Set `server` yourself."),
+        Server::Unknown => format!(
+            "Found {source}, but not what starts the server. Set `server` yourself, or in a monorepo run `init` \
+             in the server's own folder."
+        ),
     }
 }
 
