@@ -32,6 +32,10 @@ inputs:
   token:
     description: The token for the comment, the upload and fetching the base commit. The server does not inherit it.
     default: ${{ github.token }}
+  # Every runner gives a default the job's matrix, but act hides it from a composite action's steps.
+  matrix:
+    description: Leave this out. It brings the job's matrix into the default category.
+    default: ${{ toJSON(matrix) }}
 
 outputs:
   outcome:
@@ -114,7 +118,7 @@ runs:
         MCP_INTERVIEWER_INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         MCP_INTERVIEWER_INPUT_ARGS: ${{ inputs.args }}
         MCP_INTERVIEWER_INPUT_COMPARE_REF: ${{ github.event.pull_request.base.sha }}
-        MCP_INTERVIEWER_INPUT_MATRIX: ${{ toJSON(matrix) }}
+        MCP_INTERVIEWER_INPUT_MATRIX: ${{ inputs.matrix }}
       run: exec bash "$GITHUB_ACTION_PATH/action/interview.sh"
 
     # The category is in the file, where it would beat the input anyway.

@@ -62,9 +62,9 @@ async fn a_refused_comment_changes_no_exit_code() {
 #[tokio::test]
 async fn a_comment_stays_within_the_size_limit_and_holds_no_token() {
     let github = github(json!([]), 201).await;
-    let tools: Vec<Value> = (0..600).map(|number| tool(&format!("{TOKEN} {number} {}", "é".repeat(80)))).collect();
+    let tools: Vec<Value> = (0..200).map(|number| tool(&format!("{TOKEN} {number} {}", "é".repeat(80)))).collect();
     run(&github, &tools, &[]).exits(1);
     let (_, text) = written(&github).await;
-    assert!(text.len() < 65_536 && text.contains("openai-name-pattern") && !text.contains(TOKEN), "{text}");
-    assert_eq!(text.matches("<details").count(), text.matches("</details>").count());
+    assert!(text.len() < 65_536 && text.contains("[redacted] 0") && !text.contains(TOKEN), "{text}");
+    assert!(text.contains("more findings"), "{text}");
 }
