@@ -9,6 +9,7 @@ use crate::{Error, input};
 
 const MANIFEST: &str = "package.json";
 const SETUP_NODE: &str = "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0";
+const SETUP_BUN: &str = "oven-sh/setup-bun@0c5077e51419868618aeaa5fe8019c62421857d6 # v2.2.0";
 const USUAL_ENTRIES: [&str; 6] =
     ["server.js", "index.js", "src/server.js", "src/index.js", "src/server.ts", "src/index.ts"];
 
@@ -25,13 +26,14 @@ pub(super) fn guess(project: &Project) -> Result<Option<Guess>, Error> {
     } else if locked("yarn.lock") {
         ("yarn", &["corepack enable", "yarn install --frozen-lockfile"])
     } else if locked("bun.lock") || locked("bun.lockb") {
-        ("bun", &["npm install --global bun", "bun install --frozen-lockfile"])
+        ("bun", &["bun install --frozen-lockfile"])
     } else if locked("package-lock.json") || locked("npm-shrinkwrap.json") {
         ("npm", &["npm ci"])
     } else {
         ("npm", &["npm install"])
     };
     let mut steps = vec![set_up(project)];
+    steps.extend((manager == "bun").then_some(Step::Uses(SETUP_BUN, None)));
     steps.extend(install.iter().copied().map(Step::run));
     let builds = package["scripts"]["build"].is_string();
     if builds {
