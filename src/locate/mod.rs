@@ -18,6 +18,8 @@ mod role;
 mod saved;
 mod scan;
 mod stand_in;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::collections::BTreeMap;

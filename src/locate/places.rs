@@ -76,7 +76,7 @@ impl<'a> Places<'a> {
     pub(crate) fn locate(&self, finding: &Finding) -> Option<Location> {
         let (subject, pointer) = (&finding.subject, finding.pointer.as_str());
         let found = if subject.kind == SubjectKind::Server {
-            (self.in_source(SERVER, pointer)).or_else(|| self.saved()?.server(pointer)).or_else(|| self.construction())
+            (self.in_source(SERVER, pointer)).or_else(|| self.construction()).or_else(|| self.saved()?.server(pointer))
         } else {
             self.of_entry(subject, pointer)
         };

@@ -47,8 +47,8 @@ impl<'a> Comparison<'a, '_> {
                 Place { pointer: pointer_to(&holder, name).into(), ..inner(name) }
             };
             let was = (was_named || was_required).then_some(was_required);
-            // A name that only `required` knew is not removed with its entry there.
-            let is = (is_named || is_required || !was_named).then_some(is_required);
+            // A name is removed with its schema, whatever `required` says.
+            let is = (is_named || !was_named).then_some(is_required);
             if let Some((impact, says)) = presence(self.side, was, is) {
                 self.judge(impact, "presence", &place, says);
             }

@@ -54,6 +54,7 @@ fn parameters() {
         {} -> {"properties":{"a":{}},"required":["a"]} -> Breaking: added as required
         {"properties":{"a":{}}} -> {"properties":{"a":{}},"required":["a"]} -> Breaking: is now required
         {"additionalProperties":{"type":"string"}} -> {"additionalProperties":{"type":"number"}} -> Breaking: `p.*`
+        {"properties":{"a":{}},"required":["a"]} -> {"required":["a"]} -> Breaking: was removed
         {"pattern":"^a"} -> {"pattern":"^b"} -> Risky: `pattern` from `^a` to `^b`
         {"pattern":"^a"} -> {} -> Safe: lost its `pattern`
         {"default":1} -> {"default":2} -> Risky: `default` from `1` to `2`

@@ -1,0 +1,82 @@
+use serde_json::json;
+
+use crate::common::{Project, tool};
+use crate::{UPDATE, against_baseline, faulty, with_baseline};
+
+#[test]
+fn only_new_findings_gate_and_mended_ones_are_reported() {
+    let project = with_baseline(&json!([faulty("hours")]));
+    let run = against_baseline(&project, &json!([faulty("hours"), faulty("closures")])).exits(1);
+    let subjects: Vec<_> =
+        run.findings("array-without-items").iter().map(|finding| &finding["subject"]["name"]).collect();
+    assert_eq!(subjects, ["closures"]);
+    assert_eq!(run.record["suppressed"][0]["subject"]["name"], "hours");
+
+    let mut mended = faulty("hours");
+    mended["inputSchema"]["properties"]["days"]["items"] = json!({ "type": "string" });
+    assert_eq!(against_baseline(&project, &json!([mended])).record["mended"][0]["rule"], "array-without-items");
+}
+
+#[test]
+fn a_known_finding_gates_again_when_it_is_worse() {
+    let tools = json!([faulty("hours")]);
+    for (key, milder) in [("severity", json!("warning")), ("targets", json!([]))] {
+        let project = with_baseline(&tools);
+        let mut baseline = project.read_json("baseline.json");
+        baseline["accepted"][0][key] = milder;
+        against_baseline(project.write_json("baseline.json", &baseline), &tools).exits(1);
+    }
+}
+
+#[test]
+fn a_break_fails_until_the_baseline_is_updated() {
+    let project = with_baseline(&json!([tool("hours"), tool("closures")]));
+    let mut changed = tool("hours");
+    changed["annotations"] = json!({});
+    let tools = json!([changed]);
+    let run = against_baseline(&project, &tools).exits(1).says("Tool `closures` was removed.");
+    assert_eq!((run.rules("error"), run.rules("warning")), (vec!["breaking-change"], vec!["risky-change"]));
+
+    // A record that holds the break does not accept it for the future.
+    project.write_json("record.json", &run.record);
+    project.check(json!([tool("other")]), &["--baseline", "record.json"]).exits(1);
+
+    project.check(tools.clone(), &UPDATE).exits(0);
+    assert_eq!(project.read_json("baseline.json")["accepted"], json!([]));
+    against_baseline(&project, &tools).exits(0);
+}
+
+#[test]
+fn an_incomplete_run_leaves_the_baseline_alone() {
+    let project = with_baseline(&json!([tool("hours")]));
+    let before = project.read("baseline.json");
+    project.write_json("page.json", &json!({ "tools": [], "nextCursor": "2" }));
+    project.run(&[&["--from", "page.json"], &UPDATE[..]].concat()).exits(3);
+    assert_eq!(project.read("baseline.json"), before);
+}
+
+#[test]
+fn growth_is_measured_from_the_baseline_and_gates() {
+    let project = Project::new();
+    let before = project.check(json!([tool("hours")]), &UPDATE).record["statistics"]["tools"]["tokens"].clone();
+    let mut wordy = tool("hours");
+    wordy["description"] = "Returns the opening hours. ".repeat(20).into();
+    let run = against_baseline(&project, &json!([wordy])).exits(0);
+    assert_eq!(
+        (&run.record["token_change"]["before"], &run.record["token_change"]["tools"][0]["name"]),
+        (&before, &json!("hours"))
+    );
+    project.write("mcp-interviewer.toml", "max-token-growth = \"10%\"");
+    assert_eq!(against_baseline(&project, &json!([wordy])).exits(1).rules("error"), ["token-growth"]);
+}
+
+#[test]
+fn diff_gates_on_changes_alone() {
+    let (project, mut reworded) = (Project::new(), faulty("hours"));
+    reworded["description"] = "Says when a shop is open.".into();
+    project.write_json("old.json", &json!([faulty("hours")])).write_json("reworded.json", &json!([reworded]));
+    project.write_json("other.json", &json!([tool("hours")]));
+    project.run(&["diff", "old.json", "reworded.json"]).exits(0).says("Says when a shop is open.");
+    project.run(&["diff", "old.json", "other.json"]).exits(1).says("Parameter `days` of `hours` was removed.");
+    project.run(&["diff", "old.json", "absent.json"]).exits(2).says("absent.json");
+}

@@ -1,0 +1,116 @@
+//! What is searched, and where a finding goes when its subject is not found.
+
+use serde_json::{Value, json};
+
+use crate::common::{Project, Run};
+
+const DEFINITION: &str =
+    "\nserver.tool(\"tag_photo\", \"Puts tags on one photo of the album.\", {\n  tags: z.array(),\n});\n";
+
+/// A tool whose parameter is at fault.
+fn tool() -> Value {
+    json!({
+        "name": "tag_photo",
+        "description": "Puts tags on one photo of the album.",
+        "inputSchema": { "type": "object", "properties": { "tags": { "type": "array" } } },
+    })
+}
+
+fn shown(location: &Value) -> String {
+    format!("{}:{} {}", location["path"].as_str().unwrap(), location["line"], location["precision"].as_str().unwrap())
+}
+
+#[track_caller]
+fn place(run: &Run) -> String {
+    shown(&run.findings("array-without-items")[0]["location"])
+}
+
+fn live(project: &Project, args: &[&str], env: &[(&str, &str)]) -> String {
+    let server = project.server(".script.json", &json!({ "tools": [tool()] }));
+    place(&project.run_with_env(&[args, &[&server]].concat(), env))
+}
+
+#[test]
+fn the_terminal_underlines_the_parameter() {
+    let project = Project::new();
+    let run = project.write("a.js", DEFINITION).check(json!([tool()]), &[]);
+    assert_eq!(place(&run), "a.js:3 parameter");
+    run.says("a.js:3").says("tags: z.array(),").says("^^^^");
+}
+
+#[test]
+fn without_a_match_it_is_the_line_in_the_saved_file_of_any_shape() {
+    let tools = json!([crate::common::tool("first"), tool()]);
+    let response = json!({ "jsonrpc": "2.0", "id": 1, "result": { "tools": tools } });
+    for saved in [json!({ "tools": tools }), response, tools.clone()] {
+        let project = Project::new();
+        // Another saved list matches perfectly and is no definition.
+        project.write_json("older.json", &saved).write_json("saved.json", &saved);
+        let line = 1 + project.read("saved.json").lines().position(|line| line.contains("\"tags\"")).unwrap();
+        for _ in ["alone", "beside the reports of the first run"] {
+            let run = project.run(&["--from", "saved.json"]);
+            assert_eq!(place(&run), format!("saved.json:{line} fallback"));
+            assert_eq!(run.record["tool_locations"], json!({}));
+        }
+    }
+}
+
+#[test]
+fn each_file_that_stands_for_the_server_gives_way_to_a_better_one() {
+    let project = Project::new();
+    let workflow = [("GITHUB_WORKFLOW_REF", "owner/name/.github/workflows/mcp.yml@refs/heads/a/b")];
+    for path in ["a.txt", "README.md", "mcp-interviewer.toml", ".github/workflows/mcp.yml", "package.json"] {
+        project.write(path, "\n");
+        assert_eq!(live(&project, &[], &workflow), format!("{path}:1 fallback"));
+    }
+}
+
+#[test]
+fn two_equal_definitions_are_no_answer_until_one_is_pinned() {
+    let project = Project::new();
+    project.write("a.js", DEFINITION).write("b.js", DEFINITION).write("package.json", "{}");
+    assert_eq!(live(&project, &[], &[]), "package.json:1 fallback");
+    for (pinned, expected) in
+        [("b.js", "b.js:3 parameter"), ("tests/c.js", "tests/c.js:3 parameter"), ("d.js", "d.js:1 fallback")]
+    {
+        project.write("tests/c.js", DEFINITION).write("d.js", "");
+        project.write("mcp-interviewer.toml", format!("[locations]\ntag_photo = \"{pinned}\"\n"));
+        assert_eq!(live(&project, &[], &[]), expected);
+    }
+}
+
+#[test]
+fn ignored_binary_huge_and_linked_files_are_not_searched() {
+    let (project, outside) = (Project::new(), Project::new());
+    project.write("package.json", "{}").write(".gitignore", "ignored/\n").write("ignored/a.js", DEFINITION);
+    project
+        .write("binary", format!("{DEFINITION}\0"))
+        .write("huge.js", DEFINITION.to_owned() + &"\n".repeat(5_000_000));
+    outside.write("a.js", DEFINITION);
+    #[cfg(unix)]
+    for (target, link) in [(outside.path("a.js"), "linked.js"), (outside.root().to_owned(), "linked")] {
+        std::os::unix::fs::symlink(target, project.path(link)).unwrap();
+    }
+    assert_eq!(live(&project, &[], &[]), "package.json:1 fallback");
+    assert_eq!(live(&project, &["--source", "ignored"], &[]), "ignored/a.js:3 parameter");
+    project.write("a.js", DEFINITION);
+    assert_eq!(live(&project, &["--no-source"], &[]), "package.json:1 fallback");
+}
+
+#[test]
+fn paths_start_at_the_root_of_the_repository() {
+    let project = Project::new();
+    project.write(".git/HEAD", "").write("servers/photos/a.js", DEFINITION).write_json("saved.json", &json!([tool()]));
+    let mut command = project.command(&["--from", "../../saved.json", "--out-dir", "../.."]);
+    let run = project.finished(command.current_dir(project.path("servers/photos")).output().unwrap());
+    assert_eq!(place(&run), "servers/photos/a.js:3 parameter");
+}
+
+#[test]
+fn a_removed_parameter_is_reported_on_its_tool() {
+    let (project, mut earlier) = (Project::new(), tool());
+    earlier["inputSchema"]["properties"]["album"] = json!({});
+    project.write("a.js", DEFINITION).write_json("earlier.json", &json!([earlier]));
+    let run = project.check(json!([tool()]), &["--baseline", "earlier.json"]);
+    assert_eq!(shown(&run.findings("breaking-change")[0]["location"]), "a.js:2 tool");
+}
