@@ -81,19 +81,20 @@ impl Definitions {
         let (own, block) = (file.indent(line), layout::block(file, line));
         let lines_above = (floor.max(line.saturating_sub(MOST_LINES_ABOVE))..line).rev();
         let is_blank = |line: usize| file.line(line).trim().is_empty();
-        let is_chained = file.line(line).trim_start().starts_with('.')
-            || block.end == file.span_of(line..line + 1).end
-                && !file.line(line).trim_end().ends_with([';', '}', ')'])
-                && !file.line(line).contains("},");
+        let text = file.line(line).trim();
+        // The anchor's line opens the definition, as `tool("x", {` does, unless it is one call of a chain.
+        let opens = |token: layout::Token| matches!(token.kind, layout::Kind::Symbol(b'(' | b'{'));
+        let is_complete =
+            block.end > file.span_of(line..line + 1).end || text.trim_end_matches(',').ends_with([';', '}', ')']);
+        let is_head = !text.starts_with('.')
+            && is_complete
+            && layout::tokens(&file.text, block.start..definition.anchor.span.start).any(opens);
         let (first, end) = if let Some(signature) = &definition.signature {
             let decorates = |line: &usize| {
                 !is_blank(*line) && file.indent(*line) >= own && !file.line(*line).trim_end().ends_with(['}', ';'])
             };
             (lines_above.take_while(decorates).last(), layout::block(file, file.line_of(signature.start)).end)
-        } else if layout::tokens(&file.text, block.start..definition.anchor.span.start)
-            .any(|token| matches!(token.kind, layout::Kind::Symbol(b'(' | b'{')) && !is_chained)
-            || definition.is_key
-        {
+        } else if is_head || definition.is_key {
             (None, block.end)
         } else {
             // One field among others, whose order is free.

@@ -17,6 +17,7 @@ mod places;
 mod role;
 mod saved;
 mod scan;
+mod scope;
 mod stand_in;
 #[cfg(test)]
 mod tests;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 
-use super::declarations::{Declaration, Declarations, Declared, sounds_like_schema};
+use super::declarations::Declarations;
 use super::definition::Definition;
 use super::file::{SourceFile, Span, Stretch};
 use super::layout::{self, Kind};
@@ -18,6 +18,7 @@ use super::member::{self, Member, Members};
 use super::mention::first_word;
 use super::role;
 use super::scan::PROBE;
+use super::scope::{self, Reading, Scope};
 use crate::schema::pointer_steps;
 
 /// How many declarations are followed one after the other, and how many in all.
@@ -64,32 +65,19 @@ pub(super) fn steps<'a>(entry: &'a Value, pointer: &str) -> Vec<Step<'a>> {
     steps
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Reading {
-    /// Everything in it declares.
-    Schema,
-    /// A list of parameters.
-    Signature,
-    /// Code that runs.
-    Body,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Scope {
-    file: usize,
-    span: Span,
-    reading: Reading,
-}
-
 /// Finds parameters, and remembers what it has read: most findings of a tool share their scopes.
 pub(super) struct Parameters<'a> {
     files: &'a [SourceFile],
     declarations: Declarations<'a>,
-    members: Mutex<HashMap<Scope, Arc<Members>>>,
-    references: Mutex<HashMap<Scope, Arc<Vec<Scope>>>>,
+    members: Memory<Members>,
+    references: Memory<Vec<Scope>>,
+    /// For a whole definition, the scopes of its input and of its output.
+    outermost: [Memory<Vec<Scope>>; 2],
 }
 
-fn remembered<T>(memory: &Mutex<HashMap<Scope, Arc<T>>>, scope: &Scope, work: impl FnOnce() -> T) -> Arc<T> {
+type Memory<T> = Mutex<HashMap<Scope, Arc<T>>>;
+
+fn remembered<T>(memory: &Memory<T>, scope: &Scope, work: impl FnOnce() -> T) -> Arc<T> {
     let lock = || memory.lock().unwrap_or_else(PoisonError::into_inner);
     let known = lock().get(scope).cloned();
     known.unwrap_or_else(|| {
@@ -101,7 +89,13 @@ fn remembered<T>(memory: &Mutex<HashMap<Scope, Arc<T>>>, scope: &Scope, work: im
 
 impl<'a> Parameters<'a> {
     pub(super) fn new(files: &'a [SourceFile]) -> Self {
-        Self { files, declarations: Declarations::new(files), members: Mutex::default(), references: Mutex::default() }
+        Self {
+            files,
+            declarations: Declarations::new(files),
+            members: Mutex::default(),
+            references: Mutex::default(),
+            outermost: Default::default(),
+        }
     }
 
     /// The innermost of `steps` that is surely found. `extent` is the whole of `definition`.
@@ -112,20 +106,26 @@ impl<'a> Parameters<'a> {
         is_output: bool,
         steps: &[Step],
     ) -> Option<Stretch> {
-        let mut scopes = self.scopes_of(definition, extent, is_output);
+        let whole = Scope { file: definition.anchor.file, span: extent.clone(), reading: Reading::Body };
+        let mut scopes = remembered(&self.outermost[usize::from(is_output)], &whole, || {
+            scope::of_definition(self.files, definition, extent, is_output)
+        })
+        .to_vec();
         let mut found: Option<Stretch> = None;
-        for step in steps {
+        for (position, step) in steps.iter().enumerate() {
             let taken = found.as_ref().unwrap_or(&definition.anchor);
             match step {
                 Step::Property { name, description, siblings } => {
                     let Some((scope, member)) = self.member(&scopes, name, description, siblings, taken) else { break };
-                    scopes = vec![self.scope_of_member(&scope, &member)];
+                    if position + 1 < steps.len() {
+                        scopes = vec![scope::of_member(self.files, &scope, &member)];
+                    }
                     found = Some(Stretch { file: scope.file, span: member.span });
                 }
                 Step::Definition { name } => {
                     let (file, offset) = (definition.anchor.file, definition.anchor.span.start);
                     let Some(declaration) = self.declarations.find(name, file, offset) else { break };
-                    scopes = self.scopes_of_declaration(declaration, &declaration.name);
+                    scopes = scope::of_declaration(self.files, declaration, &declaration.name);
                     found = Some(declaration.name.clone());
                 }
             }
@@ -137,118 +137,12 @@ impl<'a> Parameters<'a> {
     pub(super) fn field(&self, definition: &Definition, extent: &Span, key: &str) -> Option<Stretch> {
         let (index, key) = (definition.anchor.file, folded(key));
         let file = &self.files[index];
-        let head = extent.start..self.head_end(definition, extent);
+        let head = extent.start..scope::head_end(self.files, definition, extent);
         let mut found = layout::tokens(&file.text, head).filter(|token| {
             file.text[token.span.end..].trim_start_matches(['"', '\'', ' ']).starts_with([':', '=', '('])
                 && folded(&file.text[token.span.clone()]) == key
         });
         found.next().filter(|_| found.next().is_none()).map(|token| Stretch { file: index, span: token.span })
-    }
-
-    /// Where the handler's body starts. Its first line still belongs to the head, for its types.
-    fn head_end(&self, definition: &Definition, extent: &Span) -> usize {
-        let file = &self.files[definition.anchor.file];
-        let end_of_line =
-            |offset: usize| file.span_of(file.line_of(offset)..file.line_of(offset) + 1).end.min(extent.end);
-        if let Some(signature) = &definition.signature {
-            return end_of_line(signature.end).max(extent.start);
-        }
-        let starts_handler = |token: &layout::Token| {
-            let (word, rest) = (&file.text[token.span.clone()], &file.text[token.span.start..]);
-            let is_arrow = (rest.starts_with("=>") || rest.starts_with("->")) && token.depth <= 1;
-            token.span.start > definition.anchor.span.end
-                && (is_arrow
-                    || (token.kind == Kind::Word
-                        && matches!(word, "async" | "func" | "function" | "def" | "lambda")
-                        && !rest[word.len()..].starts_with(':')))
-        };
-        layout::tokens(&file.text, extent.clone())
-            .find(starts_handler)
-            .map_or(extent.end, |token| end_of_line(token.span.start))
-    }
-
-    fn scopes_of(&self, definition: &Definition, extent: &Span, is_output: bool) -> Vec<Scope> {
-        let (index, head_end) = (definition.anchor.file, self.head_end(definition, extent));
-        let file = &self.files[index];
-        let scope = |span: Span, reading| Scope { file: index, span, reading };
-        let names_output = |token: &layout::Token| {
-            token.span.len() < 16
-                && matches!(&folded(&file.text[token.span.clone()])[..], b"outputschema" | b"responses")
-        };
-        let output = layout::tokens(&file.text, extent.start..head_end).find(names_output).map(|token| {
-            let start = token.span.start - usize::from(token.kind == Kind::Text);
-            start..layout::block(file, file.line_of(start)).end.min(head_end)
-        });
-        let scopes = match (&definition.signature, output) {
-            (_, Some(output)) if is_output => vec![scope(output, Reading::Schema)],
-            (Some(signature), None) if is_output => {
-                let line = file.span_of(file.line_of(signature.start)..file.line_of(signature.start) + 1);
-                vec![
-                    scope(line.start..signature.start, Reading::Schema),
-                    scope(signature.end..head_end, Reading::Schema),
-                ]
-            }
-            (None, None) if is_output => Vec::new(),
-            (Some(signature), _) => {
-                let decoration = extent.start..file.span_of(0..file.line_of(signature.start)).end;
-                vec![
-                    scope(signature.clone(), Reading::Signature),
-                    scope(decoration, Reading::Schema),
-                    scope(head_end..extent.end, Reading::Body),
-                ]
-            }
-            (None, output) => {
-                let output = output.unwrap_or(head_end..head_end);
-                let heads = [extent.start..output.start, output.end..head_end].map(|span| scope(span, Reading::Schema));
-                heads.into_iter().chain([scope(head_end..extent.end, Reading::Body)]).collect()
-            }
-        };
-        scopes.into_iter().filter(|scope| !scope.span.is_empty()).collect()
-    }
-
-    /// `user` is the text that names the declaration.
-    fn scopes_of_declaration(&self, declaration: &Declaration, user: &Stretch) -> Vec<Scope> {
-        let Stretch { file: index, span: name } = &declaration.name;
-        let file = &self.files[*index];
-        let block = layout::block(file, file.line_of(name.start));
-        let scope = |span: Span, reading| Scope { file: *index, span, reading };
-        let after_name =
-            file.text.ceil_char_boundary(name.end + usize::from(file.text[name.end..].starts_with(['"', '\''])));
-        let runs = declaration.kind == Declared::Function || file.line(file.line_of(name.start)).contains("=>");
-        let builds_schema =
-            sounds_like_schema(&file.text[name.clone()]) || holds(file.line(file.line_of(name.start)), b"schema");
-        // The statements between a variable and its use may add to it.
-        let is_variable = declaration.kind == Declared::Value
-            && *index == user.file
-            && file.indent(file.line_of(name.start)) > 0
-            && file.text[after_name..].starts_with(" :=");
-        match layout::signature(file, name.end).filter(|_| runs && !builds_schema) {
-            None if is_variable => vec![scope(after_name..block.end.max(user.span.start), Reading::Schema)],
-            Some(signature) => vec![
-                scope(signature.end..block.end.max(signature.end), Reading::Body),
-                scope(signature, Reading::Signature),
-            ],
-            None => vec![scope(after_name..block.end, Reading::Schema)],
-        }
-    }
-
-    /// The text that says what `member` holds.
-    fn scope_of_member(&self, scope: &Scope, member: &Member) -> Scope {
-        let file = &self.files[scope.file];
-        let block = layout::block(file, file.line_of(member.span.start));
-        let mut span = block.start.max(scope.span.start)..block.end.min(scope.span.end);
-        // Its siblings may share its lines.
-        for comma in layout::tokens(&file.text, scope.span.clone()).filter(|token| token.kind == Kind::Symbol(b',')) {
-            let is_argument = file.text[..member.span.start].ends_with("(\"");
-            if comma.depth != member.nesting.0 - i32::from(is_argument) || comma.span.end <= span.start {
-                continue;
-            } else if comma.span.end > member.span.start {
-                span.end = span.end.min(comma.span.start);
-                break;
-            }
-            span.start = comma.span.end;
-        }
-        Scope { file: scope.file, span, reading: Reading::Schema }
     }
 
     /// The declarations that `scope` names.
@@ -277,7 +171,7 @@ impl<'a> Parameters<'a> {
             named
                 .filter(|declaration| !is_inside(&declaration.name))
                 .take(MOST_SCOPES)
-                .flat_map(|declaration| self.scopes_of_declaration(declaration, &user))
+                .flat_map(|declaration| scope::of_declaration(self.files, declaration, &user))
                 .collect()
         })
     }
