@@ -167,14 +167,15 @@ impl<'a> Form<'a> {
 
     /// The schemas of the property `name`, or with `None` of any that is not named.
     pub(super) fn property(&self, name: Option<&str>) -> Parts<'a> {
-        let is_named =
-            name.is_some_and(|name| self.parts.iter().any(|part| part.schema["properties"].get(name).is_some()));
-        let of_part = |part: &Part<'a>| {
-            (name.and_then(|name| part.member("properties")?.member(name)))
-                .or_else(|| part.member("additionalProperties"))
-                .or_else(|| part.member("unevaluatedProperties").filter(|_| !is_named))
+        let named = |part: &Part<'a>| part.member("properties")?.member(name?);
+        let mut parts: Parts = self.parts.iter().filter_map(named).collect();
+        let is_evaluated = !parts.is_empty();
+        let rest = |part: &Part<'a>| {
+            part.member("additionalProperties")
+                .or_else(|| part.member("unevaluatedProperties").filter(|_| !is_evaluated))
         };
-        self.parts.iter().filter_map(of_part).collect()
+        parts.extend(self.parts.iter().filter(|part| named(part).is_none()).filter_map(rest));
+        parts
     }
 
     /// The number of leading items that have schemas of their own.

@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::form::{Form, Type, forms};
-use super::shape::{CutShort, Document};
-use crate::diff::canonical::identity;
+use super::shape::{CutShort, Document, size};
+use crate::diff::canonical::{Meaning, canonical, identity};
 
 /// How many levels below an alternative count towards its likeness.
 const LEVELS: usize = 3;
@@ -51,9 +51,14 @@ struct Sketch<'a> {
 }
 
 fn sketches<'a>(document: &mut Document<'a>, forms: &[Form<'a>]) -> Result<Vec<Sketch<'a>>, CutShort> {
-    let sketch = |form| {
+    let sketch = |form: &Form<'a>| {
         let mut traits = BTreeSet::new();
         add_traits(document, form, "", LEVELS, &mut traits)?;
+        // Forms that differ only further down are told apart by their whole text.
+        if let Some(innermost) = form.parts.last() {
+            document.spend(size(innermost.schema) / 8)?;
+            traits.insert(canonical(innermost.schema, Meaning::Schema).to_string());
+        }
         Ok(Sketch { tags: tags(document, form)?, traits })
     };
     forms.iter().map(sketch).collect()
@@ -67,6 +72,7 @@ fn add_traits<'a>(
     traits: &mut BTreeSet<String>,
 ) -> Result<(), CutShort> {
     let path = format!("{path}:{}", form.kind.name());
+    traits.insert(format!("{path} as {}", form.type_name()));
     let keywords = form.parts.iter().filter_map(|part| part.schema.as_object()).flatten();
     let scalars = keywords.filter(|(key, value)| !value.is_object() && !value.is_array() && !key.starts_with('$'));
     traits.extend(scalars.map(|(key, value)| format!("{path} {key} {}", identity(value))));
