@@ -117,7 +117,11 @@ fn catalog(interview: &Interview) -> Map<String, Value> {
             .filter_map(|key| Some((key.to_owned(), canonical(result.get(key)?, Meaning::Data))))
             .collect();
         if let Some(Value::Object(info)) = result.get_mut("serverInfo") {
-            info.retain(|key, _| key == "name");
+            info.retain(|key, _| key == "name" || key == "version");
+            // Every release would change the file, yet with no version at all `--from` would find a fault.
+            if let Some(Value::String(version)) = info.get_mut("version") {
+                "not recorded".clone_into(version);
+            }
         }
         catalog.insert("initialize_result".into(), result.into());
     }

@@ -42,7 +42,7 @@ fn a_break_fails_until_the_baseline_is_updated() {
     project.check(json!([tool("other")]), &["--baseline", "record.json"]).exits(1);
 
     project.check(tools.clone(), &UPDATE).exits(0);
-    assert_eq!(project.read_json("baseline.json")["accepted"], json!([]));
+    assert!(!project.read("baseline.json").contains("-change"));
     against_baseline(&project, &tools).exits(0);
 }
 

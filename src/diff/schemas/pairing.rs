@@ -20,7 +20,7 @@ fn tags<'a>(document: &mut Document<'a>, form: &Form<'a>) -> Result<Tags<'a>, Cu
     for name in form.required().into_iter().filter(|_| form.kind == Type::Object) {
         let shape = document.shape(&form.property(Some(name)))?;
         let lists: Option<Vec<_>> = forms(document, &shape)?.into_values().flatten().map(|form| form.values).collect();
-        if let Some(lists) = lists {
+        if let Some(lists) = lists.filter(|lists| !lists.is_empty()) {
             tags.insert(name, lists.into_iter().flat_map(BTreeMap::into_keys).collect());
         }
     }

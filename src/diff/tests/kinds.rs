@@ -80,6 +80,7 @@ fn other_spellings_are_no_change() {
         {"type":"integer","exclusiveMinimum":0} -> {"type":"integer","minimum":1,"maximum":9007199254740991}
         {"default":1,"minLength":0} -> {"default":1.0,"additionalProperties":{},"propertyNames":{"type":"string"}}
         {"anyOf":[{"items":{"type":["integer"]}},{"items":{"type":["number"]}}],"title":"T"} -> {"allOf":[{"anyOf":[{"items":{"type":["number"]}},{"items":{"type":["integer"]}}]}],"title":"T"}
+        {"anyOf":[{},{"properties":{"a":false}}],"required":["a"]} -> {"allOf":[{"anyOf":[{},{"properties":{"a":false}}],"required":["a"]}]}
         {"items":[{"type":"string"}]} -> {"prefixItems":[{"type":"string"}]}
     "##;
     table(rows, |old, new| of_member("inputSchema", old, new));
