@@ -25,15 +25,8 @@ pub(super) static CONTRADICTORY_HINTS: Rule = Rule {
             return;
         }
         let name = tool.name.unwrap_or_default();
-        let starts_with = |verb: &&str| {
-            name.split_at_checked(verb.len()).is_some_and(|(start, rest)| {
-                start.eq_ignore_ascii_case(verb) && !rest.starts_with(|c: char| c.is_ascii_lowercase())
-            })
-        };
-        let lower = name.to_ascii_lowercase();
-        if let Some(verb) =
-            DESTROYING.into_iter().find(starts_with).filter(|_| !ABOUT.iter().any(|word| lower.contains(word)))
-        {
+        let (verb, lower) = (first_word(name).to_ascii_lowercase(), name.to_ascii_lowercase());
+        if DESTROYING.contains(&verb.as_str()) && !ABOUT.iter().any(|word| lower.contains(word)) {
             let fault =
                 tool.fault("/annotations/readOnlyHint", format!("is marked read-only, but its name says `{verb}`"));
             report.add(fault.help("Set `readOnlyHint` to `false`, or rename the tool if it changes nothing."));
@@ -45,3 +38,12 @@ pub(super) static CONTRADICTORY_HINTS: Rule = Rule {
     }),
     ..Rule::BLANK
 };
+
+/// The first word of a name in snake case, camel case or capitals.
+fn first_word(name: &str) -> &str {
+    let is_in_capitals = !name.contains(|c: char| c.is_ascii_lowercase());
+    let ends_word = |(offset, c): &(usize, char)| {
+        !c.is_ascii_alphabetic() || (*offset > 0 && c.is_ascii_uppercase() && !is_in_capitals)
+    };
+    name.char_indices().find(ends_word).map_or(name, |(end, _)| &name[..end])
+}

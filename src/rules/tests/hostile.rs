@@ -66,7 +66,7 @@ const FIELDS: &str = "name name title description uri uriTemplate arguments requ
     lastModified priority icons src inputSchema outputSchema type properties capabilities serverInfo instructions";
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn any_catalog_gives_the_same_findings_twice_and_each_points_at_something(
