@@ -18,14 +18,8 @@ static NAME_COLLISION: Rule = Rule {
           other. With a prefix, the model still has two tools that look alike.",
     fix: "Rename one of the tools, switch it off in the client, or do not load both servers together.",
     limits: &[
-        Limit::new(Anthropic, RefusesRequest, bug_report("https://github.com/cloudwego/eino/issues/632", "2025-12-17"))
-            .unsure(),
-        Limit::new(
-            Gemini,
-            RefusesRequest,
-            bug_report("https://github.com/rikkahub/rikkahub/issues/1311", "2026-06-12"),
-        )
-        .unsure(),
+        Limit::new(Anthropic, RefusesRequest, sources::ANTHROPIC_REPEATED_NAME_REPORT).unsure(),
+        Limit::new(Gemini, RefusesRequest, sources::GEMINI_REPEATED_NAME_REPORT).unsure(),
     ],
     for_any_target: true,
     sources: &[sources::MCP_TOOLS],

@@ -165,3 +165,9 @@ pub(super) const CODEX_NAMES: Source = source(
     "https://github.com/openai/codex/blob/00a35b1bf7756fef83d5100d40804d2a9c4e6a04/codex-rs/codex-mcp/src/tools.rs",
     "read 2026-12-25",
 );
+pub(super) const OPENAI_ROOT_REPORT: Source =
+    bug_report("https://github.com/Dicklesworthstone/flywheel_connectors/issues/49", "2026-05-20");
+pub(super) const ANTHROPIC_REPEATED_NAME_REPORT: Source =
+    bug_report("https://github.com/cloudwego/eino/issues/632", "2025-12-17");
+pub(super) const GEMINI_REPEATED_NAME_REPORT: Source =
+    bug_report("https://github.com/rikkahub/rikkahub/issues/1311", "2026-06-12");

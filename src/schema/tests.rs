@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Map, Value, json};
 
 use super::strategies::{json_with, seeded, sound_schema, wild_schema};
+use super::validate::Unusable;
 use super::*;
 
 fn links(schema: &Value) -> Vec<String> {

@@ -87,30 +87,21 @@ pub(crate) struct Node<'a> {
     /// An object or a boolean.
     pub schema: &'a Value,
     pub pointer: String,
-    /// The keyword that holds this schema; empty for the root.
-    pub keyword: &'a str,
-    /// The schema's name under a keyword such as `properties`.
-    pub name: Option<&'a str>,
 }
 
-/// The schemas written directly inside `schema`, which stands at `pointer`.
-pub(crate) fn children<'a>(schema: &'a Value, pointer: &str) -> Vec<Node<'a>> {
-    let mut nodes = Vec::new();
-    for (keyword, value) in schema.as_object().into_iter().flatten() {
-        held_by(keyword, value, |slot, schema| {
-            nodes.push(Node { schema, pointer: slot.pointer(pointer, keyword), keyword, name: slot.name() });
-        });
-    }
-    nodes
-}
-
-/// Every schema written in `root`, in document order. References are not followed, so each place
-/// is visited once.
+/// Every schema written in `root`, which stands at `pointer`, in document order. References are not
+/// followed, so each place is visited once.
 pub(crate) fn walk<'a>(root: &'a Value, pointer: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    let mut pending = vec![Node { schema: root, pointer: pointer.to_owned(), keyword: "", name: None }];
+    let mut pending = vec![Node { schema: root, pointer: pointer.to_owned() }];
     std::iter::from_fn(move || {
         let node = pending.pop()?;
-        pending.extend(children(node.schema, &node.pointer).into_iter().rev());
+        let first_child = pending.len();
+        for (keyword, value) in node.schema.as_object().into_iter().flatten() {
+            held_by(keyword, value, |slot, schema| {
+                pending.push(Node { schema, pointer: slot.pointer(&node.pointer, keyword) })
+            });
+        }
+        pending[first_child..].reverse();
         Some(node)
     })
 }

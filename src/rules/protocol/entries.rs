@@ -134,12 +134,8 @@ pub(super) static DUPLICATE_TOOL_NAME: Rule = Rule {
           holds both.",
     fix: "Rename one of the tools, or register it only once.",
     limits: &[
-        Limit::new(Anthropic, RefusesRequest, bug_report("https://github.com/cloudwego/eino/issues/632", "2025-12-17")),
-        Limit::new(
-            Gemini,
-            RefusesRequest,
-            bug_report("https://github.com/rikkahub/rikkahub/issues/1311", "2026-06-12"),
-        ),
+        Limit::new(Anthropic, RefusesRequest, sources::ANTHROPIC_REPEATED_NAME_REPORT),
+        Limit::new(Gemini, RefusesRequest, sources::GEMINI_REPEATED_NAME_REPORT),
         Limit::new(Mcp, Advises("advise against it"), sources::MCP_TOOLS).rated(Warning),
     ],
     example: Example::Interview {

@@ -1,5 +1,6 @@
 //! What the protocol and its official clients ask of a catalog.
 
+mod compiling;
 mod defaults;
 mod entries;
 mod headers;
@@ -25,6 +26,7 @@ pub(super) static RULES: &[&Rule] = &[
     &validity::INVALID_SCHEMA,
     &validity::SCHEMA_DIALECT,
     &validity::INVALID_PATTERN,
+    &compiling::UNCOMPILABLE_OUTPUT_SCHEMA,
     &references::DANGLING_REF,
     &references::REMOTE_REF,
     &references::REF_LOOP,

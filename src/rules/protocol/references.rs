@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::compiling::compiled_places;
 use crate::rules::prelude::*;
 use crate::schema::{Link, MAX_EXPANDED_DEPTH, MAX_EXPANDED_SCHEMAS, Reference};
 
@@ -26,12 +27,12 @@ fn fault_at(schema: &Schema, place: &Place, reference: &Reference, remark: &str)
     schema.fault(place, &pointer_to("", reference.keyword), format!("refers to {}, {remark}", code(reference.text)))
 }
 
-fn whereabouts(schema: &Schema, place: &Place) -> &'static str {
+fn whereabouts(schema: &Schema, place: &Place, is_compiled: &[bool]) -> &'static str {
     match (schema.is_input(), place.in_use) {
         (true, true) => IN_INPUT,
         (true, false) => IN_UNUSED_INPUT,
-        (false, true) => IN_OUTPUT,
-        (false, false) => "",
+        _ if is_compiled[place.index] && place.has("$ref") => IN_OUTPUT,
+        _ => "",
     }
 }
 
@@ -61,8 +62,13 @@ pub(super) static DANGLING_REF: Rule = Rule {
         good: r##"{"type": "object", "properties": {"city": {"$ref": "#/$defs/City"}}, "$defs": {"City": {"type": "string"}}}"##,
     },
     check: Check::Schemas(|schema, report| {
+        let is_compiled = compiled_places(schema);
         for (place, reference) in references(schema, Link::Dangling) {
-            let fault = fault_at(schema, place, reference, "where there is no schema").case(whereabouts(schema, place));
+            let fault = fault_at(schema, place, reference, "where there is no schema").case(whereabouts(
+                schema,
+                place,
+                &is_compiled,
+            ));
             report.add(fault.severity(if place.in_use { Warning } else { Note }));
         }
     }),
@@ -88,11 +94,18 @@ pub(super) static REMOTE_REF: Rule = Rule {
     ],
     example: Example::Parameter { bad: r#"{"$ref": "https://example.com/city.json"}"#, good: r#"{"type": "string"}"# },
     check: Check::Schemas(|schema, report| {
+        let is_compiled = compiled_places(schema);
         for (place, reference) in references(schema, Link::Remote) {
-            let fault = fault_at(schema, place, reference, "which is outside the schema").severity(Note);
-            let case = whereabouts(schema, place);
+            let fault = fault_at(schema, place, reference, "which is outside the schema").severity(if place.in_use {
+                Warning
+            } else {
+                Note
+            });
+            let case = whereabouts(schema, place, &is_compiled);
             let broken = REMOTE_REF.limits.iter().filter(|limit| limit.case == case).copied();
-            let may_be_bundled = reference.text.contains("://json-schema.org/draft");
+            let bundled =
+                if schema.is_input() { "://json-schema.org/draft" } else { "http://json-schema.org/draft-07/" };
+            let may_be_bundled = reference.text.contains(bundled);
             let soften =
                 |limit: Limit| if may_be_bundled && limit.target != AnthropicStrict { limit.unsure() } else { limit };
             report.add(fault.breaking(broken.map(soften)));

@@ -36,11 +36,7 @@ pub(super) static INPUT_SCHEMA_TYPE: Rule = Rule {
     limits: &[
         Limit::new(Mcp, Forbids, sources::MCP_SCHEMA),
         SDK_1_DROPS_LIST,
-        Limit::new(
-            OpenAi,
-            RefusesRequest,
-            bug_report("https://github.com/Dicklesworthstone/flywheel_connectors/issues/49", "2026-05-20"),
-        ),
+        Limit::new(OpenAi, RefusesRequest, sources::OPENAI_ROOT_REPORT),
         Limit::new(Anthropic, RefusesRequest, sources::ANTHROPIC_SDK),
         Limit::new(Gemini, RefusesRequest, sources::GEMINI_SDK),
         Limit::new(Bedrock, RefusesRequest, sources::BEDROCK),

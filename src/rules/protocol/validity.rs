@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::compiling::compiled_places;
 use crate::rules::prelude::*;
 use crate::schema::TYPE_NAMES;
 
@@ -196,6 +197,7 @@ fn invalid_pattern(server: &Server, report: &mut Report) {
     // Generated catalogs repeat a few patterns thousands of times.
     let mut verdicts = HashMap::new();
     for schema in server.schemas(report) {
+        let is_compiled = compiled_places(schema);
         let values = schema.with("pattern").filter_map(|(place, pattern)| Some((place, "/pattern", pattern.as_str()?)));
         let keyed = schema.places().iter().filter(|place| place.keyword == "patternProperties");
         for (place, below, pattern) in values.chain(keyed.filter_map(|place| Some((place, "", place.name()?)))) {
@@ -212,7 +214,7 @@ fn invalid_pattern(server: &Server, report: &mut Report) {
                 let predicate =
                     format!("has the pattern {}, which JavaScript refuses{flag}: {}", code(pattern), code(cause));
                 let fault = schema.fault(place, below, predicate).severity(*severity);
-                report.add(fault.case_if(!schema.is_input() && place.in_use, COMPILED));
+                report.add(fault.case_if(is_compiled[place.index], COMPILED));
             }
         }
     }

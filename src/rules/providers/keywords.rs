@@ -29,7 +29,8 @@ pub(super) static INVALID_ENUM: Rule = Rule {
             let mut seen = HashSet::new();
             let predicate = match values.iter().find(|value| !seen.insert(canonical(value))) {
                 Some(repeated) => format!("lists {} more than once in its `enum`", shown(repeated)),
-                None if values.is_empty() => "has an empty `enum`, which no value fits".to_owned(),
+                // In an output schema, `uncompilable-output-schema` has it.
+                None if values.is_empty() && schema.is_input() => "has an empty `enum`, which no value fits".to_owned(),
                 None => continue,
             };
             let is_seen = schema.is_input() && schema.is_reached_by(place, |keyword| Dialect::Draft7.knows(keyword));
@@ -90,8 +91,8 @@ pub(super) static PATTERN_LOOKAROUND: Rule = Rule {
     id: "pattern-lookaround",
     severity: Warning,
     summary: "A `pattern` looks ahead or behind.",
-    why: "Some of OpenAI's routes refuse `(?=`, `(?!`, `(?<=` and `(?<!`; it may take strict mode. Zod 4 writes such a \
-          pattern for an e-mail address.",
+    why: "Some of OpenAI's routes refuse `(?=`, `(?!`, `(?<=` and `(?<!`; it may take strict mode. Zod 4 writes such \
+          patterns for durations and host names and, in earlier releases, for e-mail addresses.",
     fix: "Write the pattern without lookaround, or use `format` and check the value in the tool.",
     limits: &[Limit::new(
         OpenAi,

@@ -6,11 +6,7 @@ use crate::rules::prelude::*;
 const COMBINATOR: &str = "`anyOf`, `oneOf` or `allOf`";
 const ENUM_OR_NOT: &str = "`enum` or `not`";
 const CONDITION: &str = "`not`, `if`, `then` or `else`";
-const OPENAI_REFUSES: Limit = Limit::new(
-    OpenAi,
-    RefusesRequest,
-    bug_report("https://github.com/Dicklesworthstone/flywheel_connectors/issues/49", "2026-05-20"),
-);
+const OPENAI_REFUSES: Limit = Limit::new(OpenAi, RefusesRequest, sources::OPENAI_ROOT_REPORT);
 const VSCODE_DELETES: Limit = Limit::new(VsCode, Mangles("delete the keyword"), sources::VSCODE_NORMALIZER);
 
 /// The cases of `root-combinator` that a keyword at the root is.

@@ -112,6 +112,23 @@ fn references() {
     table.holds();
 }
 
+/// Each verdict is that of the TypeScript SDK 1.32.3, with Ajv 8.20.
+#[test]
+fn output_schemas_compile_as_in_the_sdk() {
+    let mut table = Table::default();
+    let at = |keyword: &str| format!("error uncompilable-output-schema /outputSchema/properties/o/{keyword} mcp");
+    table.tool("default", returning(json!({ "nullable": true, "const": null })), &[&at("nullable")]);
+    table.tool("default", returning(json!({ "type": "null", "nullable": false })), &[&at("nullable")]);
+    table.tool("default", returning(json!({ "id": "a" })), &[&at("id")]);
+    table.tool("default", returning(json!({ "enum": [] })), &[&at("enum")]);
+    table.tool("default", returning(json!({ "type": "string", "nullable": true })), &[]);
+    table.tool("default", returning(json!({ "properties": { "id": {} }, "prefixItems": [{ "nullable": true }] })), &[]);
+    let skipped = json!({ "anyOf": [{}, { "$ref": "#/gone" }] });
+    table.tool("default", returning(skipped), &["warning dangling-ref /outputSchema/properties/o/anyOf/1/$ref"]);
+    table.parameter("default", json!({ "nullable": true, "const": null }), &[]);
+    table.holds();
+}
+
 #[test]
 fn defaults_are_validated_in_their_place() {
     let mut table = Table::default();

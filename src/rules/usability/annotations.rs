@@ -14,7 +14,8 @@ fn meant(key: &str, known: &[&'static str]) -> Option<&'static str> {
     let key = squashed(key);
     known.iter().copied().find(|known| {
         let known = known.to_ascii_lowercase();
-        known.strip_suffix("hint") == Some(&key) || strsim::damerau_levenshtein(&key, &known) <= 1
+        known.strip_suffix("hint") == Some(&key)
+            || (key.len().abs_diff(known.len()) <= 1 && strsim::osa_distance(&key, &known) <= 1)
     })
 }
 

@@ -1,11 +1,10 @@
 //! Lists that fail, never end or are too large.
 
-use super::{incidents, is_remote, observed, server_fault};
+use super::{NO_INCIDENTS, incidents, is_remote, observed, server_fault};
 use crate::record::{Incident, SubjectKind};
 use crate::rules::prelude::*;
 
 const METHOD_NOT_FOUND: i64 = -32601;
-const NO_INCIDENTS: &str = r#"{"observed": {"incidents": []}}"#;
 const TEMPLATES: &str = "resources/templates/list";
 
 pub(super) static LIST_FAILED: Rule = Rule {

@@ -20,6 +20,8 @@ pub(super) static RULES: &[&Rule] = &[
     &results::OLDER_PROTOCOL,
 ];
 
+const NO_INCIDENTS: &str = r#"{"observed": {"incidents": []}}"#;
+
 /// What was observed. Without it, the rule is marked as not run.
 fn observed<'a>(server: &Server<'a>, report: &mut Report) -> Option<&'a Observed> {
     let observed = server.interview.observed.as_ref();

@@ -1,6 +1,6 @@
 //! What the server wrote, and how its process ended.
 
-use super::{incidents, is_remote, server_fault};
+use super::{NO_INCIDENTS, incidents, is_remote, server_fault};
 use crate::record::Incident;
 use crate::rules::prelude::*;
 
@@ -12,8 +12,6 @@ fn stdio_incidents<'a>(server: &Server<'a>, report: &mut Report) -> &'a [Inciden
     }
     incidents(server, report)
 }
-
-const NO_INCIDENTS: &str = r#"{"observed": {"incidents": []}}"#;
 
 pub(super) static STDOUT_NOISE: Rule = Rule {
     id: "stdout-noise",
