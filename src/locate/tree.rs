@@ -115,8 +115,11 @@ impl SourceTree {
     }
 }
 
-/// The files to read, in a fixed order, and the spent budget with the path at which it ran out.
-fn list(options: &Options, budget: Budget) -> (Vec<(PathBuf, Role)>, Option<(String, PathBuf)>) {
+/// The budget that was spent, in words, and the path at which it ran out.
+type Stop = (String, PathBuf);
+
+/// The files to read, in a fixed order.
+fn list(options: &Options, budget: Budget) -> (Vec<(PathBuf, Role)>, Option<Stop>) {
     let not_source = options.excluded.iter().chain(&options.from_file).chain(&options.config_file);
     let mut seen: HashSet<PathBuf> = not_source.map(|path| real_path(path)).collect();
     let (mut listed, mut entries, mut bytes) = (Vec::new(), 0, 0);

@@ -11,6 +11,9 @@ use crate::diff::compare;
 use crate::record::{Change, Impact};
 use crate::schema::{Validator, walk};
 
+/// Which schema to edit, and the keyword to drop from it unless there is one to set.
+type Edit = (Index, Index, Option<(&'static str, Value)>);
+
 fn runner(cases: u32) -> TestRunner {
     let config = Config { cases, failure_persistence: None, ..Config::default() };
     TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
@@ -109,7 +112,7 @@ fn what_was_valid_stays_valid_after_a_safe_change() {
     let instances: Vec<Value> = generated.chain(scalars()).map(|value| json!({ "p": value })).collect();
     let judged = std::cell::Cell::new(0);
     let edits = prop::collection::vec((any::<Index>(), any::<Index>(), prop::option::of(keyword(schema(0)))), 1..3);
-    let property = |(old, edits): (Value, Vec<(Index, Index, Option<(&str, Value)>)>)| {
+    let property = |(old, edits): (Value, Vec<Edit>)| {
         let mut new = old.clone();
         for (place, dropped, added) in edits {
             let places: Vec<String> =
