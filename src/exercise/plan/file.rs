@@ -25,8 +25,7 @@ struct PlanFile {
     #[cfg_attr(test, schemars(with = "Option<u64>", range(min = 1, max = 1)))]
     version: Option<Spanned<u64>>,
     /// What the plan tests, for the report.
-    #[serde(default)]
-    overview: String,
+    overview: Option<String>,
     /// The requests, in order.
     #[cfg_attr(test, schemars(with = "Vec<StepEntry>", length(min = 1)))]
     steps: Spanned<Vec<Spanned<StepEntry>>>,
@@ -48,11 +47,9 @@ struct StepEntry {
     /// In a string, `${NAME}` is a value that an earlier step captured, or else a variable of the environment.
     arguments: Option<Map<String, Value>>,
     /// Why the step is there, for a reader or a judge.
-    #[serde(default)]
-    reason: String,
+    reason: Option<String>,
     /// What should come back, in words, for a reader or a judge.
-    #[serde(default)]
-    expected_output: String,
+    expected_output: Option<String>,
     /// Marks the arguments as wrong on purpose. If the tool accepts them, that is a warning.
     invalid: Option<Invalid>,
     expect: Option<ExpectEntry>,
@@ -180,7 +177,12 @@ fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Mistake> {
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line() as usize);
         let cause = error.render_with_formatter(&UserMessageFormatter);
-        (line, cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause).to_owned())
+        let cause = match cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause) {
+            "invalid u64" | "invalid usize" => "expected a whole number, without quotes",
+            "expected mapping start" => "expected keys with values, as in `tool: search`",
+            cause => cause,
+        };
+        (line, cause.to_owned())
     })
 }
 
@@ -221,7 +223,7 @@ fn parse(text: &str, secrets: &Secrets) -> Result<(String, Vec<PlannedStep>), Mi
         captured.extend(step.capture.keys().cloned());
         steps.push(step);
     }
-    Ok((file.overview, steps))
+    Ok((file.overview.unwrap_or_default(), steps))
 }
 
 fn check_reference(name: Option<&str>, captured: &HashSet<String>, secrets: &Secrets) -> Result<(), String> {
@@ -264,8 +266,8 @@ fn step_of(entry: StepEntry, line: usize) -> Result<PlannedStep, Mistake> {
         kind,
         name,
         arguments: entry.arguments.unwrap_or_default().into(),
-        reason: entry.reason,
-        expected_output: entry.expected_output,
+        reason: entry.reason.unwrap_or_default(),
+        expected_output: entry.expected_output.unwrap_or_default(),
         expect: expectations_of(entry.expect.unwrap_or_default(), entry.invalid.is_some())?,
         invalid: entry.invalid,
         capture,

@@ -52,6 +52,8 @@ fn steps_are_numbered_by_subject_around_given_ids() {
 fn each_mistake_has_its_line_and_cause() {
     let cases = [
         ("", 1, "the plan is empty"),
+        ("overview:\nsteps:\n- search", 3, "as in `tool: search`"),
+        ("steps:\n- tool: a\n  expect: {max_tokens: many}", 3, "a whole number"),
         ("steps: []", 1, "no steps"),
         ("overview: x\nversion: 2\nsteps: [{tool: a}]", 2, "version 1, not 2"),
         ("version: 2\nstages: []", 2, "version 1, not 2"),
