@@ -5,7 +5,7 @@ FROM rust:1.95-slim-bookworm AS build
 # `dev` builds faster, for trying this file out.
 ARG PROFILE=release
 WORKDIR /source
-COPY Cargo.toml Cargo.lock ./
+COPY Cargo.toml Cargo.lock build.rs ./
 COPY src src
 RUN cargo install --locked --path . --profile "$PROFILE" --root /installed
 

@@ -25,7 +25,7 @@ own_version() {
 source_digest() (
   cd "$CHECKOUT"
   export LC_ALL=C
-  files=$(find Cargo.toml Cargo.lock src -type f | sort)
+  files=$(find Cargo.toml Cargo.lock build.rs src -type f | sort)
   { echo "$files" && echo "$files" | tr '\n' '\0' | xargs -0 cat; } | tr -d '\r' | sha256
 )
 

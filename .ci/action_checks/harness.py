@@ -82,7 +82,7 @@ class ActionTest(unittest.TestCase):
     def copy_action(self, folder: Path) -> None:
         """With a token `src`, since the real one holds tool definitions that findings could land on."""
         shutil.copytree(ROOT / "action", folder / "action")
-        for name in ("action.yml", "Cargo.toml", "Cargo.lock", "LICENSE"):
+        for name in ("action.yml", "Cargo.toml", "Cargo.lock", "build.rs", "LICENSE"):
             shutil.copy(ROOT / name, folder)
         (folder / "src").mkdir()
         (folder / "src/main.rs").write_text("fn main() {}\n")

@@ -1,21 +1,31 @@
 //! Ctrl-C and its kin: the servers are stopped first, then the program exits.
 
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
 use crate::connect::process;
 
 /// Runs `work` unless a signal comes first, and then never returns.
 pub(super) async fn interruptible<T>(work: impl Future<Output = T>) -> T {
-    let (tell, told) = tokio::sync::oneshot::channel();
+    let (tell, told) = oneshot::channel::<oneshot::Sender<()>>();
     let signal = listen();
     // A task of its own, because `work` may be busy, or blocked on stdin.
     tokio::spawn(async move {
         let code = signal.await;
-        tell.send(()).ok();
-        process::stop_all().await;
+        let (confirm, is_dropped) = oneshot::channel();
+        tell.send(confirm).ok();
+        // Dropping `work` ends the programs that are no servers, such as a `--client-command`.
+        let _ = tokio::join!(process::stop_all(), timeout(Duration::from_millis(500), is_dropped));
         std::process::exit(code);
     });
     tokio::select! {
         biased;
-        Ok(()) = told => std::future::pending().await,
+        Ok(confirm) = told => {
+            drop(confirm);
+            std::future::pending().await
+        }
         done = work => done,
     }
 }

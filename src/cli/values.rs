@@ -143,7 +143,7 @@ impl RuleName {
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(untagged))]
 pub(crate) enum IgnoreEntry {
     Rule(RuleName),
-    Table(IgnoreTable),
+    Table(Box<IgnoreTable>),
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -194,7 +194,7 @@ impl<'de> Deserialize<'de> for IgnoreEntry {
                         "an ignore needs a `rule` or a `tool`; this one would hide everything",
                     ));
                 }
-                Ok(IgnoreEntry::Table(table))
+                Ok(IgnoreEntry::Table(Box::new(table)))
             }
         }
 

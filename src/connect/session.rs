@@ -67,16 +67,7 @@ impl Session {
     }
 
     /// One round trip, giving the raw `result`. A request that times out is cancelled.
-    pub(crate) async fn request(&self, method: &str, params: Value) -> Result<Value, RequestError> {
-        self.request_within(method, params, self.server.timeout).await
-    }
-
-    pub(crate) async fn request_within(
-        &self,
-        method: &str,
-        params: Value,
-        limit: Duration,
-    ) -> Result<Value, RequestError> {
+    pub(crate) async fn request(&self, method: &str, params: Value, limit: Duration) -> Result<Value, RequestError> {
         let mut params = if params.is_object() { params } else { json!({}) };
         let is_stateless = revision::is_stateless(self.revision());
         if is_stateless {

@@ -43,7 +43,7 @@ impl Exchange<'_> {
         if self.time_left().is_zero() {
             return Err(timeout);
         }
-        self.session.request_within(method, params, self.time_left()).await.map_err(|error| match error {
+        self.session.request(method, params, self.time_left()).await.map_err(|error| match error {
             RequestError::Rpc { code, message, .. } => Failure::ProtocolError { code, message },
             RequestError::Http { status, detail } => Failure::Http { status, detail },
             RequestError::Timeout(_) => timeout,
@@ -108,7 +108,7 @@ impl Exchange<'_> {
         }
         let outcome = following.await;
         if matches!(outcome, Err(Failure::Timeout { .. } | Failure::Unfinished { .. }))
-            && let Err(error) = self.session.request_within("tasks/cancel", reference(task), CANCEL_WAIT).await
+            && let Err(error) = self.session.request("tasks/cancel", reference(task), CANCEL_WAIT).await
         {
             tracing::debug!("the task was not cancelled: {error}");
         }

@@ -23,8 +23,6 @@ pub(crate) struct TestCase {
     pub call: String,
     pub seconds: f64,
     pub skipped: Option<String>,
-    /// The id of the first case with the same main error, if that is another one.
-    pub fails_like: Option<String>,
     /// The rules whose error this case showed, each with the kind of that finding's subject.
     errors: Vec<(&'static str, SubjectKind)>,
 }
@@ -70,16 +68,9 @@ pub(crate) fn call_statistics(run: &TestRun) -> CallStatistics {
 impl TestRun {
     pub(crate) fn cases(&self) -> Vec<TestCase> {
         let mut cases = Vec::new();
-        let mut first_with_error = BTreeMap::new();
         for call in self.calls() {
-            let errors = errors_of(&call);
-            let first = errors.first().map(|(rule, kind)| {
-                let subject = if *kind == SubjectKind::Server { "" } else { call.name };
-                first_with_error.entry((*rule, call.kind, subject)).or_insert(call.id.clone()).clone()
-            });
             cases.push(TestCase {
-                fails_like: first.filter(|first| *first != call.id),
-                errors,
+                errors: errors_of(&call),
                 subject: call.name.to_owned(),
                 call: call.request(),
                 seconds: call.trace.latency_ms.unwrap_or(0) as f64 / 1000.0,
@@ -89,7 +80,7 @@ impl TestRun {
         }
         let skipped = |id: String, subject: &str, call: String, reason: &str| {
             let (subject, skipped) = (subject.to_owned(), Some(reason.to_owned()));
-            TestCase { id, subject, call, seconds: 0.0, skipped, fails_like: None, errors: Vec::new() }
+            TestCase { id, subject, call, seconds: 0.0, skipped, errors: Vec::new() }
         };
         for step in &self.unsent {
             let call = request(step.kind, &step.name, &step.arguments);

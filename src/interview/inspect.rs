@@ -105,7 +105,7 @@ impl Lister<'_> {
         let mut seen = HashSet::new();
         let mut params = json!({});
         for _ in 0..MAX_PAGES {
-            let mut result = self.session.request_within(method, params, timeout).await.map_err(Cut::Failed)?;
+            let mut result = self.session.request(method, params, timeout).await.map_err(Cut::Failed)?;
             self.weight.add(&result);
             if self.weight.is_over() {
                 return Err(Cut::Limit(format!("the catalog is past the limit of {}", limits::size_limit_text())));

@@ -111,7 +111,11 @@ impl Conductor<'_> {
             let run =
                 Box::pin(exercise::run(session, interview, plan, &self.agenda.safety, self.secrets, self.progress))
                     .await;
-            interview.functional_test_scorecard = Some(run);
+            if let Some(cause) = &interview.functional_test_scorecard.insert(run).abandoned {
+                return Err(Error::incomplete(format!(
+                    "the test was cut short, since the server did not come back: {cause}"
+                )));
+            }
         }
         Ok(())
     }

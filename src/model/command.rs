@@ -2,34 +2,22 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 
 use futures::future::BoxFuture;
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::chat::LARGEST_RESPONSE;
 use super::{ChatError, ChatModel};
 use crate::Error;
-use crate::connect::process::split_command;
+use crate::connect::process::{Group, split_command};
 use crate::secrets::Secrets;
 use crate::wording::code;
 
 pub(super) struct CommandModel {
     program: PathBuf,
     arguments: Vec<String>,
-}
-
-/// Ends the program and its children, also when the request is dropped for taking too long.
-struct Running(Box<dyn ChildWrapper>);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        if let Err(error) = self.0.start_kill() {
-            tracing::trace!("the client command had ended already: {error}");
-        }
-    }
 }
 
 impl CommandModel {
@@ -44,26 +32,19 @@ impl CommandModel {
     }
 
     async fn run(&self, input: String) -> io::Result<(ExitStatus, String, String)> {
-        let mut command = CommandWrap::with_new(&self.program, |command| {
-            command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        });
-        #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
-        let mut child = Running(command.spawn()?);
-        let (stdin, stdout, stderr) = (child.0.stdin().take(), child.0.stdout().take(), child.0.stderr().take());
-        let write = async {
+        let mut command = tokio::process::Command::new(&self.program);
+        command.args(&self.arguments);
+        // Dropping the group ends the program and its children, also when the request takes too long.
+        let (mut group, mut stdin, stdout, stderr) = Group::spawn(command)?;
+        let write = async move {
             // A program that stops reading explains itself through its exit code and stderr.
-            if let Some(mut stdin) = stdin
-                && let Err(error) = stdin.write_all(input.as_bytes()).await
-            {
+            if let Err(error) = stdin.write_all(input.as_bytes()).await {
                 tracing::debug!("the client command did not read its request: {error}");
             }
             Ok(())
         };
         let ((), stdout, stderr) = tokio::try_join!(write, read(stdout), read(stderr))?;
-        Ok((child.0.wait().await?, stdout, stderr))
+        Ok((group.leader_exit().await.ok_or_else(|| io::Error::other("its exit status was lost"))?, stdout, stderr))
     }
 }
 
@@ -85,11 +66,9 @@ impl ChatModel for CommandModel {
     }
 }
 
-async fn read(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
+async fn read(pipe: impl AsyncRead + Unpin) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if let Some(pipe) = pipe
-        && pipe.take(LARGEST_RESPONSE as u64 + 1).read_to_end(&mut bytes).await? > LARGEST_RESPONSE
-    {
+    if pipe.take(LARGEST_RESPONSE as u64 + 1).read_to_end(&mut bytes).await? > LARGEST_RESPONSE {
         return Err(io::Error::other(format!("it printed more than {} MB", LARGEST_RESPONSE >> 20)));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())

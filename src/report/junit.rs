@@ -108,8 +108,7 @@ fn step_cases(results: &Results, record: &Record, test: &TestRun, class: &str) -
     };
     let red: Vec<&Finding> = record.findings.iter().filter(is_red).collect();
     let cases = test.cases().into_iter().map(|step| {
-        let ids = [Some(&step.id), step.fails_like.as_ref()];
-        let own: Vec<&Finding> = red.iter().copied().filter(|finding| ids.contains(&finding.step.as_ref())).collect();
+        let own: Vec<&Finding> = red.iter().copied().filter(|finding| step.shows(finding)).collect();
         let status = match &step.skipped {
             _ if !own.is_empty() => failure(&own, &format!("The call: {}", safe::line(&step.call))),
             Some(reason) => explained(TestCaseStatus::skipped(), reason, reason),

@@ -1,7 +1,5 @@
 //! The one place where untrusted text is made safe for each kind of output.
 
-use std::fmt::Write;
-
 /// Characters that act instead of showing: controls, changes of direction, hidden text, and those
 /// that XML forbids.
 fn acts(c: char) -> bool {
@@ -60,7 +58,7 @@ pub(super) fn json(text: &str) -> String {
     for c in text.chars() {
         // Outside strings JSON has none of these, and inside one an escape means the same.
         if (c != '\n' && acts(c)) || (c == '#' && ends_in_hash(&safe)) {
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| drop(write!(safe, "\\u{unit:04x}")));
+            safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         } else {
             safe.push(c);
         }

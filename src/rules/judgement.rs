@@ -147,13 +147,12 @@ fn steps(server: &Server, report: &mut Report) {
     let steps = test(server).map_or(&[][..], |test| &test.steps);
     let judged = steps.iter().filter(|step| step.scores.criteria().any(|(_, score)| score.is_judged()));
     note_coverage(report, judged.count(), steps.len(), "step");
-    for (index, step) in steps.iter().enumerate() {
+    let calls = test(server).map(|test| test.calls()).unwrap_or_default();
+    for (index, (step, call)) in steps.iter().zip(calls).enumerate() {
         let listed = server.interview.entries(SubjectKind::Tool).find(|(subject, _)| subject.name == step.tool_name);
         let subject = listed.map_or_else(|| server.subject(), |(subject, _)| subject);
         let what = format!("the result of {} in step {}", code(&step.tool_name), index + 1);
-        // The Python tool's steps have no ids.
-        let id = if step.trace.id.is_empty() { (index + 1).to_string() } else { step.trace.id.clone() };
-        failures(&subject, &what, step.scores.criteria()).for_each(|fault| report.add(fault.step(&id)));
+        failures(&subject, &what, step.scores.criteria()).for_each(|fault| report.add(fault.step(&call.id)));
     }
 }
 

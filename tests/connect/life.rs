@@ -81,6 +81,18 @@ fn an_interrupt_stops_the_server_first() {
 }
 
 #[test]
+fn an_interrupt_stops_a_client_command_too() {
+    let project = Project::new();
+    project.write_json("tools.json", &json!([crate::common::tool("get_hours")]));
+    let model = ["--model", "any", "--client-command", "sh -c 'echo $$ >started; mv started pids; exec sleep 300'"];
+    let running = project.command(&[&["--from", "tools.json", "--judge"][..], &model].concat()).spawn().unwrap();
+    assert!(eventually(|| project.path("pids").exists()));
+    kill(Pid::from_raw(running.id().cast_signed()), Signal::SIGINT).unwrap();
+    project.finished(running.wait_with_output().unwrap()).exits(130);
+    assert_all_gone(&project);
+}
+
+#[test]
 fn a_server_s_stderr_is_not_ours() {
     let mut script = doing("ping", json!([]));
     script["start"] = json!({ "stderr": "::error::forged" });

@@ -62,8 +62,7 @@ fn steps_that_a_lost_server_leaves_never_pass() {
     let script =
         json!({ "tools": [bare_tool("hours"), bare_tool("after")], "on": { "tools/call hours": { "exit": 1 } } });
     let once = format!("mkdir lock && exec {}", project.server("script.json", &script));
-    let run = project.run(&["--constraints", "OTL", "--test", "--", "sh", "-c", &once]);
-    assert_ne!(run.code, 0);
+    let run = project.run(&["--constraints", "OTL", "--test", "--", "sh", "-c", &once]).exits(3);
     assert_eq!(run.column("unsent", "reason"), json!(["server_lost"]));
     run.finds(&["error call-crash", "error test-abandoned"]).explains("left 1 step not run");
 }

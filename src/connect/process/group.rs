@@ -8,7 +8,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 /// Whatever is left of the group is killed when this is dropped.
-pub(super) struct Group {
+pub(crate) struct Group {
     child: Box<dyn ChildWrapper>,
     #[cfg(unix)]
     id: nix::unistd::Pid,

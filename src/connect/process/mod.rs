@@ -16,7 +16,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
 pub(crate) use command::split_command;
-use group::Group;
+pub(crate) use group::Group;
 use log_tail::LogTail;
 
 use super::Server;

@@ -7,7 +7,6 @@ mod providers;
 mod texts;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -125,12 +124,7 @@ fn names_select_rules_whatever_their_case() {
 
 #[test]
 fn the_reference_page_is_current() {
-    let (path, page) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/rules.md"), explain::reference_page());
-    if std::env::var_os("UPDATE_GENERATED").is_some() {
-        std::fs::write(&path, &page).unwrap();
-    }
-    let committed = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(committed == page, "docs/rules.md is stale; `UPDATE_GENERATED=1 cargo test` rewrites it");
+    crate::generated::assert_current("docs/rules.md", &explain::reference_page());
 }
 
 #[test]

@@ -17,12 +17,7 @@ fn schema() -> Value {
 
 #[test]
 fn the_published_schema_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/schemas/plan.schema.json");
-    let current = format!("{:#}\n", schema());
-    if std::env::var_os("UPDATE_GENERATED").is_some() {
-        std::fs::write(path, &current).unwrap();
-    }
-    assert!(input::read_text(Path::new(path), "schema").unwrap() == current, "run `UPDATE_GENERATED=1 cargo test`");
+    crate::generated::assert_current("schemas/plan.schema.json", &format!("{:#}\n", schema()));
 }
 
 #[test]
