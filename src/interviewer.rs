@@ -120,7 +120,7 @@ impl Interviewer {
         let secrets = Secrets::from_environment();
         let finished = async { run::execute(&self.0.settings(&secrets)?).await };
         finished.await.map(|finished| finished.exit_code).unwrap_or_else(|error| {
-            report::print_error(&error, &secrets);
+            report::print_fatal(&error, &secrets);
             error.exit_code()
         })
     }

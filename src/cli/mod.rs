@@ -96,7 +96,7 @@ pub fn main() -> u8 {
         Err(error) => Err(Error::usage(error.to_string().trim_start_matches("error: ").trim_end())),
     };
     outcome.unwrap_or_else(|error| {
-        report::print_error(&error, &secrets);
+        report::print_fatal(&error, &secrets);
         error.exit_code()
     })
 }

@@ -190,7 +190,7 @@ fn source(flags: &Flags, input: &Input, config_file: Option<PathBuf>) -> Result<
 }
 
 fn output(flags: &Flags) -> Result<report::Options, Error> {
-    let in_actions = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true");
+    let in_actions = report::github::is_running();
     let sections = values::sections_of(&flags.reports).map_err(Error::Usage)?;
     Ok(report::Options {
         out_dir: flags.out_dir.clone().unwrap_or_default(),

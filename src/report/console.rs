@@ -42,6 +42,14 @@ pub(crate) fn unless_reader_left(error: io::Error) -> Result<(), Error> {
     }
 }
 
+/// For an error that leaves no results. GitHub would show only the exit code beside the step.
+pub(crate) fn print_fatal(error: &Error, secrets: &Secrets) {
+    print_error(error, secrets);
+    if github::is_running() {
+        io::stderr().write_all(github::error(&secrets.scrub(&error.to_string())).as_bytes()).ok();
+    }
+}
+
 pub(crate) fn print_error(error: &Error, secrets: &Secrets) {
     let style = anstyle::AnsiColor::Red.on_default().bold();
     let text = safe::lines(&secrets.scrub(&error.to_string()));

@@ -10,6 +10,10 @@ const SHOWN_PER_LEVEL: usize = 10;
 /// The runner cuts a message at 4,096 UTF-16 units, and a character takes up to two.
 const MOST_CHARACTERS: usize = 2_000;
 
+pub(crate) fn is_running() -> bool {
+    std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true")
+}
+
 pub(super) fn annotations(results: &Results) -> String {
     let mut text = String::new();
     if let Some(cause) = &results.record.verdict.cause {

@@ -4,7 +4,7 @@
 pub(crate) mod console;
 mod digest;
 mod files;
-mod github;
+pub(crate) mod github;
 mod gitlab;
 mod junit;
 pub(crate) mod links;
@@ -16,7 +16,7 @@ mod terminal;
 
 use std::path::PathBuf;
 
-pub(crate) use console::{Stdout, print_error};
+pub(crate) use console::{Stdout, print_error, print_fatal};
 pub(crate) use files::{RECORD_FILE, REPORT_FILE, Written, deliver, server_folders};
 pub(crate) use markdown::Section;
 pub(crate) use summary::summary;

@@ -79,10 +79,7 @@ impl Terminal<'_> {
     fn is_worth_showing(&self, finding: &Finding) -> bool {
         finding.location.as_ref().is_some_and(|location| {
             let is_saved_file = Some(&location.path) == self.context.saved_file.as_ref();
-            location.precision != Precision::Fallback
-                || is_saved_file
-                || finding.step.is_some()
-                || finding.rule == crate::policy::UNUSED_IGNORE
+            location.precision != Precision::Fallback || is_saved_file || finding.rule == crate::policy::UNUSED_IGNORE
         })
     }
 

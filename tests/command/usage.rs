@@ -86,6 +86,12 @@ fn wrong_usage_is_refused_before_anything_starts() {
 }
 
 #[test]
+fn wrong_usage_is_an_annotation_in_github_actions() {
+    let run = Project::new().run_with_env(&["--from", "missing.json"], &[("GITHUB_ACTIONS", "true")]);
+    run.exits(2).says("\n::error title=mcp-interviewer::cannot read missing.json");
+}
+
+#[test]
 fn the_small_subcommands_print_and_succeed() {
     let project = Project::new();
     project.run(&["rules"]).exits(0).says("openai-tool-count");

@@ -1,6 +1,6 @@
 //! No process is left behind, however the run ends.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
@@ -23,10 +23,9 @@ fn stubborn(project: &Project, server: &str) -> &'static str {
 #[track_caller]
 fn assert_all_gone(project: &Project) {
     for pid in project.read("pids").split_whitespace() {
-        let is_gone = || {
-            let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-            matches!(state.trim_ascii().first(), None | Some(b'Z'))
-        };
+        // In a container nobody may collect a dead orphan, which then stays as a zombie.
+        let is_zombie = || std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+        let is_gone = || kill(Pid::from_raw(pid.parse().unwrap()), None).is_err() || is_zombie();
         assert!(eventually(is_gone), "process {pid} is still there");
     }
 }
