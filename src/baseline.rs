@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::Error;
 use crate::diff::{Meaning, canonical};
 use crate::interview::load;
 use crate::record::{Accepted, FORMAT_VERSION, Interview, SubjectKind};
 use crate::schema::{pointer_steps, pointer_to};
-use crate::{Error, input};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Baseline {
@@ -21,7 +21,7 @@ pub(crate) struct Baseline {
 impl Baseline {
     /// Reads a baseline, or any record or catalog in its place. `file` names it in errors.
     pub(crate) fn parse(text: &str, file: &str) -> Result<Self, Error> {
-        let mut value: Value = input::parse_json(text, file).map_err(|error| {
+        let mut value: Value = load::parse(text, file).map_err(|error| {
             let in_conflict = text.lines().any(|line| line.starts_with("<<<<<<< "));
             if in_conflict {
                 Error::usage(format!("{error}; it holds a merge conflict, so write it again with --update-baseline"))

@@ -1,17 +1,28 @@
 //! Reading the files that people save: any usual encoding and line ending gives the same text.
 
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
 use crate::Error;
+use crate::limits::MAX_FILE_BYTES;
 
 /// The text of `path`, with LF line ends. `what` names the kind of file in errors.
 pub(crate) fn read_text(path: &Path, what: &str) -> Result<String, Error> {
-    std::fs::read(path)
+    std::fs::File::open(path)
+        .and_then(read_bounded)
         .map_err(|error| error.to_string())
         .and_then(|bytes| decode(&bytes))
         .map_err(|cause| Error::usage(format!("cannot read the {what} {}: {cause}", path.display())))
+}
+
+pub(crate) fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is past the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(bytes)
 }
 
 /// Decodes UTF-8 or UTF-16, with a byte-order mark or without, and turns every line end into LF.
@@ -42,7 +53,14 @@ pub(crate) fn parse_json<T: DeserializeOwned>(text: &str, file: &str) -> Result<
     if text.trim().is_empty() {
         return Err(Error::usage(format!("{file} is empty")));
     }
-    serde_json::from_str(text).map_err(|error| Error::usage(format!("{file} is not valid JSON: {error}")))
+    serde_json::from_str(text).map_err(|error| {
+        let hint = if error.to_string().contains("hex escape") {
+            "; that is half of a surrogate pair, as a cut emoji leaves"
+        } else {
+            ""
+        };
+        Error::usage(format!("{file} is not valid JSON: {error}{hint}"))
+    })
 }
 
 /// The line, counted from 1, that holds byte `offset`.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::cli::{Flags, Request, Seconds};
-use crate::progress::Progress;
 use crate::secrets::Secrets;
 use crate::{ChatModel, Error, Record, report, run};
 
@@ -97,7 +96,7 @@ impl Interviewer {
     /// [`Outcome::Incomplete`](crate::Outcome::Incomplete), and its verdict has the cause.
     pub async fn interview(self) -> Result<Record, Error> {
         let settings = self.0.settings(&Secrets::from_environment())?;
-        run::evaluate(&settings, &Progress::default()).await.map(|results| results.record)
+        run::record(&settings).await
     }
 
     /// Does all that the command does: interviews, checks, prints, writes the reports, and

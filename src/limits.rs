@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-/// The bytes of one message, of one server's whole catalog, and of a saved file's compact JSON.
+/// The bytes of one message, and of one server's whole catalog.
 pub(crate) const MAX_BYTES: usize = 32 << 20;
 
 /// The JSON values in one message, and in one server's whole catalog. Parsed, a value takes up to
 /// 300 bytes however short its text, so bytes alone do not bound memory.
-pub(crate) const MAX_VALUES: usize = 1_000_000;
+pub(crate) const MAX_VALUES: usize = 500_000;
 
 /// The pages of one list.
 pub(crate) const MAX_PAGES: usize = 1_000;
@@ -18,11 +18,11 @@ pub(crate) const MAX_ENTRIES: usize = 20_000;
 /// How many request timeouts all the pages of one list may take together.
 pub(crate) const TIMEOUTS_PER_LIST: u32 = 10;
 
-/// Whether JSON text holds more than `limit` values, judged without parsing it.
-pub(crate) fn has_more_values_than(json: &[u8], limit: usize) -> bool {
-    if json.len() <= limit {
-        return false;
-    }
+/// Indentation and UTF-16 make a file several times as large as its messages were.
+pub(crate) const MAX_FILE_BYTES: usize = 4 * MAX_BYTES;
+
+/// About how many values JSON text holds, counted without parsing it.
+pub(crate) fn count_values(json: &[u8]) -> usize {
     let (mut values, mut in_string, mut escaped) = (0, false, false);
     for byte in json {
         match byte {
@@ -33,7 +33,7 @@ pub(crate) fn has_more_values_than(json: &[u8], limit: usize) -> bool {
             _ => {}
         }
     }
-    values > limit
+    values
 }
 
 /// A running total of parsed JSON.

@@ -25,13 +25,29 @@ pub(crate) fn append(path: &Path, text: &str) -> Result<(), Error> {
     appended.map_err(|error| unwritable(path, &error))
 }
 
-/// Removes what an earlier run left at `path`.
+/// Removes what an earlier run left at `path`. A link stays, and its target goes.
 pub(crate) fn remove(path: &Path) -> Result<(), Error> {
-    if !path.is_file() {
-        return Ok(());
-    }
-    fs::remove_file(path)
+    let Some(file) = replaceable(path).filter(|file| file.exists()) else { return Ok(()) };
+    fs::remove_file(file)
         .map_err(|error| Error::incomplete(format!("could not remove the stale {}: {error}", path.display())))
+}
+
+pub(crate) fn is_stream(path: &Path) -> bool {
+    replaceable(path).is_none()
+}
+
+/// The file that `path` leads to. `None` for a device, a pipe, or an open stream such as
+/// /dev/stdout, whatever file that is redirected to.
+fn replaceable(path: &Path) -> Option<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let chain: Vec<PathBuf> = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).collect();
+    let is_descriptor = |path: &PathBuf| {
+        path.parent()
+            .is_some_and(|folder| folder.ends_with("fd") && (folder.starts_with("/dev") || folder.starts_with("/proc")))
+    };
+    let is_stream = chain.iter().any(is_descriptor) || (path.exists() && !path.is_file());
+    chain.last().filter(|_| !is_stream).map(|file| identity(file))
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {
@@ -39,12 +55,8 @@ fn unwritable(path: &Path, error: &io::Error) -> Error {
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // A device or a pipe, such as /dev/stdout, cannot be replaced.
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fill(&File::options().write(true).open(path)?);
-    }
-    let path = identity(path);
+    let Some(path) = replaceable(path) else { return fill(&File::options().append(true).open(path)?) };
+    let existing = fs::metadata(&path).ok();
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // Opened by hand to get the usual permissions and not a temporary file's private ones.

@@ -35,7 +35,10 @@ fn readable(message: &str) -> String {
         None if message.starts_with("invalid float") || message.starts_with("invalid boolean") => {
             format!("{}; text must be quoted", message.trim())
         }
-        None => message.trim().to_owned(),
+        None => message
+            .trim()
+            .replace("expected f64", "expected a number of seconds")
+            .replace("a sequence", "a list in [ ]"),
     }
 }
 

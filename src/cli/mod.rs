@@ -12,6 +12,7 @@ mod values;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub(crate) use flags::Flags;
@@ -74,13 +75,19 @@ impl Request {
     /// From a command line without the program's name.
     pub(crate) fn parse(args: impl IntoIterator<Item = OsString>) -> Result<Self, Error> {
         let cli = Cli::try_parse_from([NAME.into()].into_iter().chain(args));
-        let cli = cli.map_err(|error| Error::usage(error.to_string().trim_start_matches("error: ").trim_end()))?;
+        let cli = cli.map_err(|error| refusal(&error))?;
         match cli.command {
             None => Ok(Self { flags: cli.flags, ..Self::default() }),
             Some(Command::Diff { old, new }) => Ok(Self { flags: cli.flags, diff: Some((old, new)), model: None }),
             Some(_) => Err(Error::usage("of the subcommands, only `diff` makes a record")),
         }
     }
+}
+
+fn refusal(error: &clap::Error) -> Error {
+    let is_stray_word = matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand);
+    let hint = if is_stray_word { "\nA server's command goes in one quoted string, or after `--`." } else { "" };
+    Error::usage(format!("{}{hint}", error.to_string().trim_start_matches("error: ").trim_end()))
 }
 
 /// The whole program. It takes over signals and logging, so it is for the binary alone.
@@ -93,7 +100,7 @@ pub fn main() -> u8 {
     let outcome = match Cli::try_parse_from(args) {
         Ok(cli) => dispatch(cli, &secrets),
         Err(help) if !help.use_stderr() => help.print().or_else(console::unless_reader_left).map(|()| 0),
-        Err(error) => Err(Error::usage(error.to_string().trim_start_matches("error: ").trim_end())),
+        Err(error) => Err(refusal(&error)),
     };
     outcome.unwrap_or_else(|error| {
         report::print_fatal(&error, &secrets);
@@ -102,7 +109,9 @@ pub fn main() -> u8 {
 }
 
 fn dispatch(cli: Cli, secrets: &Secrets) -> Result<u8, Error> {
-    let interview = |request| interview(request, secrets).map(|finished| finished.exit_code);
+    // Freeing a large record piece by piece would only delay the exit.
+    let interview =
+        |request| interview(request, secrets).map(|finished| std::mem::ManuallyDrop::new(finished).exit_code);
     let text = match cli.command {
         None => return interview(Request { flags: cli.flags, ..Request::default() }),
         Some(Command::Diff { old, new }) => {

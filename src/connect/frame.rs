@@ -42,7 +42,7 @@ pub(crate) fn read(bytes: &[u8]) -> Frame {
     if !text.starts_with(['{', '[']) {
         return frame;
     }
-    if limits::has_more_values_than(text.as_bytes(), limits::MAX_VALUES) {
+    if text.len() > limits::MAX_VALUES && limits::count_values(text.as_bytes()) > limits::MAX_VALUES {
         frame.give_up(text, too_large());
         return frame;
     }
@@ -130,7 +130,7 @@ impl Frame {
         self.messages.push(Message::Response { id, answer });
     }
 
-    fn rpc_error(&mut self, error: Value) -> RequestError {
+    fn rpc_error(&mut self, mut error: Value) -> RequestError {
         let (code, message) = (error["code"].as_i64(), error["message"].as_str());
         if code.is_none() || message.is_none() {
             self.faults.push("has an error without an integer code and a text message");
@@ -138,7 +138,7 @@ impl Frame {
         RequestError::Rpc {
             code: code.unwrap_or_default(),
             message: message.map_or_else(|| error.to_string(), str::to_owned),
-            data: error["data"].clone(),
+            data: error.get_mut("data").map(Value::take).unwrap_or_default(),
         }
     }
 

@@ -28,7 +28,9 @@ pub(crate) fn compare(old: &Interview, new: &Interview) -> Vec<Change> {
         (Reverse(*impact), subject.kind, subject.name.clone(), pointer.clone(), message.clone())
     };
     changes.sort_by_cached_key(order);
-    changes.dedup();
+    // The members of a union can all change in the same way.
+    let mut said = std::collections::HashSet::new();
+    changes.retain(|change| said.insert((change.subject.clone(), change.message.clone(), change.text_diff.clone())));
     changes
 }
 
@@ -40,7 +42,8 @@ pub(crate) fn findings(changes: &[Change]) -> Vec<Finding> {
             Impact::Risky => ("risky-change", Severity::Warning, "Check that agents still use it as they should"),
             Impact::Safe => return None,
         };
-        let help = format!("{advice}. If the change is meant, accept it with `--update-baseline` and commit the file.");
+        let help =
+            format!("{advice}. To accept a change that is meant, write the baseline again with `--update-baseline`.");
         let mut finding =
             Finding::new(rule, severity, change.subject.clone(), &change.message, help).at(&change.pointer);
         finding.server.clone_from(&change.server);

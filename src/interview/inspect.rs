@@ -10,10 +10,11 @@ use crate::connect::{RequestError, Session};
 use crate::limits::{self, MAX_ENTRIES, MAX_PAGES, TIMEOUTS_PER_LIST, Weight};
 use crate::progress::Progress;
 use crate::record::{Envelope, Incident, Interview, Observed, revision};
+use crate::secrets::Secrets;
 use crate::wording::{code, grouped};
 
 /// A server that declares no tools may well ignore the question.
-const UNDECLARED_TIMEOUT: Duration = Duration::from_secs(2);
+const UNDECLARED_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Why a list is not whole.
 enum Cut {
@@ -26,17 +27,24 @@ enum Cut {
 struct Lister<'a> {
     session: &'a Session,
     observed: &'a mut Observed,
+    secrets: &'a Secrets,
     weight: Weight,
 }
 
 /// Fills `interview`, which keeps what was gathered if this fails.
-pub(super) async fn inspect(session: &Session, interview: &mut Interview, progress: &Progress) -> Result<(), Error> {
+pub(super) async fn inspect(
+    session: &Session,
+    interview: &mut Interview,
+    secrets: &Secrets,
+    progress: &Progress,
+) -> Result<(), Error> {
     let observed = interview.observed.get_or_insert_default();
     interview.initialize_result = greeting(session, observed);
     let declares = |capability: &str| {
         !matches!(interview.initialize_result["capabilities"][capability], Value::Null | Value::Bool(false))
     };
-    let mut lister = Lister { session, observed, weight: Weight::default() };
+    let mut lister = Lister { session, observed, secrets, weight: Weight::default() };
+    lister.weight.add(session.greeting());
 
     if declares("tools") {
         progress.say("Listing tools");
@@ -65,10 +73,13 @@ pub(super) async fn inspect(session: &Session, interview: &mut Interview, progre
     }
     // Last, because asking for what was not offered may upset the server.
     if !declares("tools") {
-        let listed = lister.list("tools/list", "tools", &mut interview.tools, UNDECLARED_TIMEOUT).await;
+        let listed =
+            lister.list("tools/list", "tools", &mut interview.tools, UNDECLARED_TIMEOUT.min(session.timeout())).await;
         if !interview.tools.is_empty() {
             lister.observed.incidents.push(Incident::UndeclaredCapability { capability: "tools".into() });
             listed.map_err(|cut| lister.incomplete("tools/list", cut))?;
+        } else if let Err(Cut::Failed(error @ (RequestError::Timeout(_) | RequestError::Gone(_)))) = listed {
+            tracing::warn!("the server declares no tools, and when it was asked for them anyway, {error}");
         }
     }
     Ok(())
@@ -117,7 +128,7 @@ impl Lister<'_> {
             self.observed.envelopes.push(Envelope { method: method.into(), result });
             // A page that comes with a cursor seen before is a page seen before.
             if let Some(cursor) = cursor.as_str().filter(|cursor| !seen.insert((*cursor).to_owned())) {
-                return Err(Cut::RepeatedCursor(cursor.to_owned()));
+                return Err(Cut::RepeatedCursor(self.secrets.scrub(cursor).into_owned()));
             }
             if entries.len() + page.len() > MAX_ENTRIES {
                 return Err(Cut::Limit(format!("the list is past the limit of {} entries", grouped(MAX_ENTRIES))));
@@ -127,7 +138,12 @@ impl Lister<'_> {
                 Value::Null => return Ok(()),
                 // The empty string is a cursor like any other.
                 Value::String(_) => json!({ "cursor": cursor }),
-                other => return Err(unreadable(format!("`nextCursor` is {}, not a string", code(&other.to_string())))),
+                other => {
+                    return Err(unreadable(format!(
+                        "`nextCursor` is {}, not a string",
+                        code(&self.secrets.scrub(&other.to_string()))
+                    )));
+                }
             };
             if started.elapsed() > time_limit {
                 let seconds = time_limit.as_secs_f64();

@@ -1,41 +1,47 @@
 //! Making an interview from a saved catalog or record.
 
-use std::io::Read;
 use std::path::Path;
 
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::limits::{self, MAX_BYTES, MAX_ENTRIES, MAX_VALUES};
+use crate::limits::{self, MAX_ENTRIES, MAX_VALUES};
 use crate::record::{FORMAT_VERSION, Interview, SubjectKind};
 use crate::wording::{code, grouped};
 use crate::{Error, input};
 
 const LISTS: [&str; 4] = ["tools", "resources", "resource_templates", "prompts"];
 
-/// Indentation and UTF-16 make a file several times as large as its messages were.
-const MAX_FILE_BYTES: usize = 4 * MAX_BYTES;
-
 /// Reads `path`, or stdin for `-`.
 pub(crate) fn from_file(path: &Path) -> Result<Interview, Error> {
-    let is_stdin = path == Path::new("-");
-    let file = if is_stdin { "stdin".to_owned() } else { path.display().to_string() };
+    let file = if path == Path::new("-") { "stdin".to_owned() } else { path.display().to_string() };
     let unreadable = |cause: String| Error::usage(format!("cannot read {file}: {cause}"));
-    let source: Box<dyn Read> = match is_stdin {
-        true => Box::new(std::io::stdin()),
-        false => Box::new(std::fs::File::open(path).map_err(|error| unreadable(error.to_string()))?),
+    let bytes = if path == Path::new("-") {
+        input::read_bounded(std::io::stdin())
+    } else {
+        std::fs::File::open(path).and_then(input::read_bounded)
     };
-    let mut bytes = Vec::new();
-    source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(unreadable(format!("it is past the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    let text = input::decode(&bytes.map_err(|error| unreadable(error.to_string()))?).map_err(unreadable)?;
+    from_value(parse(&text, &file)?, &file)
+}
+
+/// Parses a saved file, unless that would take too much memory.
+pub(crate) fn parse(text: &str, file: &str) -> Result<Value, Error> {
+    // Findings are flat and take little memory, and there may be more of them than of anything else.
+    #[derive(serde::Deserialize)]
+    struct Findings<'a> {
+        #[serde(borrow)]
+        findings: &'a RawValue,
     }
-    let text = input::decode(&bytes).map_err(unreadable)?;
-    drop(bytes);
-    // A record holds its findings besides the catalog.
-    if limits::has_more_values_than(text.as_bytes(), MAX_VALUES + MAX_VALUES / 2) {
-        return Err(unreadable(format!("it is past the limit of {}", limits::size_limit_text())));
+    let most = 2 * MAX_VALUES;
+    if limits::count_values(text.as_bytes()) > most {
+        let findings = serde_json::from_str::<Findings>(text)
+            .map_or(0, |record| limits::count_values(record.findings.get().as_bytes()));
+        if limits::count_values(text.as_bytes()) - findings.min(most) > most {
+            return Err(Error::usage(format!("{file} is past the limit of {} JSON values", grouped(most))));
+        }
     }
-    from_value(input::parse_json(&text, &file)?, &file)
+    input::parse_json(text, file)
 }
 
 /// Takes a `tools/list` result, a whole response, a bare array, a record of ours or of the Python
@@ -103,7 +109,7 @@ fn refuse_partial(fields: &Map<String, Value>, file: &str) -> Result<(), Error> 
         fields.get("format_version").filter(|version| version.as_u64().is_none_or(|it| it > FORMAT_VERSION))
     {
         return Err(Error::usage(format!(
-            "{file} has format version {}, and this release reads up to {FORMAT_VERSION}; upgrade mcp-interviewer",
+            "{file} has format_version {}, and this release reads the whole numbers up to {FORMAT_VERSION}; if a later release wrote it, upgrade",
             code(&version.to_string())
         )));
     }

@@ -11,9 +11,9 @@ use crate::connect::{Server, Session};
 use crate::exercise::{self, Plan, Safety};
 use crate::model::Model;
 use crate::progress::Progress;
-use crate::record::{Interview, Observed};
+use crate::record::{Interview, Observed, SubjectKind};
 use crate::secrets::Secrets;
-use crate::{Error, output};
+use crate::{Error, output, schema};
 
 /// What to do with a server besides listing what it offers.
 pub(crate) struct Agenda {
@@ -101,7 +101,7 @@ impl Conductor<'_> {
         if let Some(transport) = session.http_transport() {
             interview.parameters["connection_type"] = transport.as_str().into();
         }
-        let inspected = inspect::inspect(session, interview, self.progress).await;
+        let inspected = inspect::inspect(session, interview, self.secrets, self.progress).await;
         scrub(interview, self.secrets);
         inspected?;
         conducted.has_catalog = true;
@@ -149,7 +149,7 @@ impl Conductor<'_> {
 
 /// Scrubs before anything is checked or cut short, so that no later step can show part of a secret.
 pub(crate) fn scrub(interview: &mut Interview, secrets: &Secrets) {
-    secrets.forget_words_of(interview.tools.iter().filter_map(|tool| tool["name"].as_str()));
+    secrets.forget_words_of(|| names(interview));
     scrub_parameters(&mut interview.parameters, secrets);
     let Interview { initialize_result, tools, resources, resource_templates, prompts, observed, .. } = interview;
     let entries = [tools, resources, resource_templates, prompts].into_iter().flatten();
@@ -158,6 +158,17 @@ pub(crate) fn scrub(interview: &mut Interview, secrets: &Secrets) {
     let steps = interview.functional_test_scorecard.iter_mut().flat_map(|run| &mut run.steps);
     let calls = steps.flat_map(|step| step.tool_output.iter_mut().chain([&mut step.tool_arguments]));
     entries.chain([initialize_result]).chain(envelopes).chain(calls).for_each(|value| secrets.scrub_json(value));
+}
+
+/// The names of the server, its entries and their parameters.
+fn names(interview: &Interview) -> Vec<String> {
+    let entries =
+        SubjectKind::LISTED.into_iter().flat_map(|kind| interview.entries(kind)).map(|(subject, _)| subject.name);
+    let schemas = interview.tools.iter().flat_map(|tool| [&tool["inputSchema"], &tool["outputSchema"]]);
+    let properties =
+        schemas.flat_map(|root| schema::walk(root, "")).filter_map(|node| node.schema["properties"].as_object());
+    let parameters = properties.flat_map(|properties| properties.keys().cloned());
+    entries.chain(parameters).chain(interview.server_name().map(str::to_owned)).collect()
 }
 
 /// The Python tool stores headers, variables and commands as they were given.

@@ -2,10 +2,19 @@
 
 use crate::record::{Accepted, Finding};
 
-/// These are measured against the baseline or the configuration, so accepting one would switch
-/// its gate off for good.
-const NEVER_ACCEPTED: [&str; 6] =
-    ["breaking-change", "risky-change", "token-budget", "token-growth", "warning-budget", "unused-ignore"];
+/// Accepting one of these would switch a gate off for good: they are measured against the baseline,
+/// the configuration or the user's plan, or say that nothing was checked.
+const NEVER_ACCEPTED: [&str; 9] = [
+    "breaking-change",
+    "risky-change",
+    "token-budget",
+    "token-growth",
+    "warning-budget",
+    "unused-ignore",
+    "expectation-failed",
+    "empty-server",
+    "nothing-tested",
+];
 
 /// `finding` as a baseline stores it, unless it is of a kind that is never accepted.
 pub(crate) fn acceptable(finding: &Finding) -> Option<Accepted> {

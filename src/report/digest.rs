@@ -149,7 +149,9 @@ pub(super) fn remarks(record: &Record, context: &Context) -> Vec<String> {
         let (input, output) = (grouped(usage.input_tokens), grouped(usage.output_tokens));
         format!("The model used {input} input and {output} output tokens in {}.", counted(usage.requests, "request"))
     }));
-    remarks.extend(context.search_notice.clone());
-    remarks.extend(context.new_baseline.as_ref().map(|path| format!("Wrote the baseline {}.", code(path))));
+    remarks.extend(context.notices.iter().cloned());
+    remarks.extend(
+        context.new_baseline.as_ref().map(|(path, _)| format!("Wrote the baseline {}.", code(&path.to_string_lossy()))),
+    );
     remarks
 }

@@ -1,9 +1,10 @@
 //! Writing every report that was asked for.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Options, Results, console, gitlab, junit, markdown, sarif, summary};
@@ -27,8 +28,17 @@ pub(crate) struct Written {
 
 /// Writes the files and then stdout. What cannot be written makes the run incomplete.
 pub(crate) fn deliver(results: &mut Results, options: &Options) -> Written {
-    let mut errors = Vec::new();
-    let mut written = write_files(results, options, &mut errors);
+    for path in &options.kept {
+        tracing::warn!(
+            "{} is an input, so it is not written; --out-dir gives the new one another place",
+            path.display()
+        );
+    }
+    let (mut written, mut errors) = write_files(results, options);
+    // After the reports, since a run that cannot write those is incomplete.
+    if let Some((path, text)) = results.context.new_baseline.as_ref().filter(|_| errors.is_empty()) {
+        errors.extend(output::write_text(path, text).err());
+    }
     errors.iter().for_each(|error| results.give_up(&error.to_string()));
     let late = [append_step_summary(results, options), console::show(results, options)];
     for error in late.into_iter().filter_map(Result::err) {
@@ -37,51 +47,84 @@ pub(crate) fn deliver(results: &mut Results, options: &Options) -> Written {
     }
     // The files that could be written must not go on saying that the run passed.
     if !errors.is_empty() {
-        written = write_files(results, options, &mut Vec::new());
+        (written, _) = write_files(results, options);
     }
     written
 }
 
-fn write_files(results: &Results, options: &Options, errors: &mut Vec<Error>) -> Written {
-    let mut attempt = |path: Option<&PathBuf>, write: &dyn Fn(&Path) -> Result<(), Error>| {
-        let path = path?;
-        if options.kept.contains(path) {
-            tracing::warn!(
-                "{} is an input, so it is not written; --out-dir gives the new one another place",
-                path.display()
-            );
-            return None;
-        }
-        write(path).map(|()| path.clone()).map_err(|error| errors.push(error)).ok()
-    };
-    let mut write_pair = |folder: &Path, title: &str, record: &Record| {
-        let report = |path: &Path| output::write_text(path, &markdown::report(results, record, title, options));
-        (
-            attempt(Some(&folder.join(RECORD_FILE)), &|path| write_json(path, record)),
-            attempt(Some(&folder.join(REPORT_FILE)), &report),
-        )
-    };
+enum Content<'a> {
+    Record(&'a Record),
+    /// With the name of its server or set.
+    Report(&'a Record, &'a str),
+    Junit,
+    Summary,
+    Gitlab,
+    Sarif,
+}
+
+fn write_files(results: &Results, options: &Options) -> (Written, Vec<Error>) {
     let names: Vec<&str> = results.servers.iter().map(|(name, _)| name.as_str()).collect();
-    for ((name, record), folder) in results.servers.iter().zip(server_folders(&options.out_dir, &names)) {
-        write_pair(&folder, name, record);
+    let servers = results.servers.iter().zip(server_folders(&options.out_dir, &names));
+    let whole = (options.out_dir.clone(), &results.record, results.context.title.as_str());
+    let pairs = servers.map(|((name, record), folder)| (folder, record, name.as_str())).chain([whole]).flat_map(
+        |(folder, record, title)| {
+            [
+                (folder.join(RECORD_FILE), Content::Record(record)),
+                (folder.join(REPORT_FILE), Content::Report(record, title)),
+            ]
+        },
+    );
+    let summary = options.summary.clone().filter(|path| options.step_summary.as_ref() != Some(path));
+    let asked = [
+        (options.sarif.clone(), Content::Sarif),
+        (options.gitlab.clone(), Content::Gitlab),
+        (options.junit.clone(), Content::Junit),
+        (summary, Content::Summary),
+    ];
+    let asked = asked.into_iter().filter_map(|(path, content)| Some((path?, content)));
+    let files: Vec<(PathBuf, Content)> = pairs.chain(asked).filter(|(path, _)| !options.kept.contains(path)).collect();
+    // Two outputs may be one stream, such as /dev/stdout, where they must not mix.
+    let per_task = if files.iter().any(|(path, _)| output::is_stream(path)) { files.len() } else { 1 };
+    let outcomes: Vec<_> = files
+        .par_iter()
+        .with_min_len(per_task)
+        .with_max_len(per_task)
+        .map(|(path, content)| write_file(path, content, results, options))
+        .collect();
+    let done = |path: Option<PathBuf>| {
+        path.filter(|path| files.iter().zip(&outcomes).any(|((tried, _), outcome)| tried == path && outcome.is_ok()))
+    };
+    let written = Written {
+        sarif: done(options.sarif.clone()).filter(|_| results.record.verdict.outcome != Outcome::Incomplete),
+        junit: done(options.junit.clone()),
+        report: done(Some(options.out_dir.join(REPORT_FILE))),
+        record: done(Some(options.out_dir.join(RECORD_FILE))),
+    };
+    (written, outcomes.into_iter().filter_map(Result::err).collect())
+}
+
+fn write_file(path: &Path, content: &Content, results: &Results, options: &Options) -> Result<(), Error> {
+    match content {
+        Content::Record(record) => write_json(path, record),
+        Content::Report(record, title) => output::write_text(path, &markdown::report(results, record, title, options)),
+        Content::Junit => output::write(path, |out| junit::write(results, out)),
+        Content::Summary => output::write_text(path, &summary(results, MOST_SUMMARY_BYTES)),
+        // A list that is not whole would close the alerts that are missing from it.
+        Content::Gitlab | Content::Sarif if results.record.verdict.outcome == Outcome::Incomplete => {
+            output::remove(path)
+        }
+        Content::Gitlab => write_json(path, &Lazy(|| gitlab::issues(&results.record))),
+        Content::Sarif => write_json(path, &sarif::log(results)),
     }
-    let (record, report) = write_pair(&options.out_dir, &results.context.title, &results.record);
-    let junit = attempt(options.junit.as_ref(), &|path| {
-        output::write(path, |out| junit::report(results).serialize(out).map_err(io::Error::other))
-    });
-    let is_step_summary = |path: &&PathBuf| options.step_summary.as_ref() == Some(*path);
-    attempt(options.summary.as_ref().filter(|path| !is_step_summary(path)), &|path| {
-        output::write_text(path, &summary(results, MOST_SUMMARY_BYTES))
-    });
-    // A list that is not whole would close the alerts that are missing from it.
-    if results.record.verdict.outcome == Outcome::Incomplete {
-        attempt(options.gitlab.as_ref(), &output::remove);
-        attempt(options.sarif.as_ref(), &output::remove);
-        return Written { sarif: None, junit, report, record };
+}
+
+/// A JSON array whose members are made one at a time, while it is written.
+pub(super) struct Lazy<F>(pub F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Lazy<F> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(self.0())
     }
-    attempt(options.gitlab.as_ref(), &|path| write_json(path, &gitlab::issues(&results.record)));
-    let sarif = attempt(options.sarif.as_ref(), &|path| write_json(path, &sarif::log(results)));
-    Written { sarif, junit, report, record }
 }
 
 fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {

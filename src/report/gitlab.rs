@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::{digest, safe};
 use crate::record::{Record, Severity};
 
-pub(super) fn issues(record: &Record) -> Vec<Value> {
+pub(super) fn issues(record: &Record) -> impl Iterator<Item = Value> {
     let located = record.findings.iter().filter_map(|finding| Some((finding, finding.location.as_ref()?)));
-    let issues = located.map(|(finding, location)| {
+    located.map(|(finding, location)| {
         json!({
             "description": safe::line(&format!("{} {}", digest::message(finding), finding.help)),
             "check_name": finding.rule,
@@ -19,6 +19,5 @@ pub(super) fn issues(record: &Record) -> Vec<Value> {
             },
             "location": { "path": location.path, "lines": { "begin": location.line } },
         })
-    });
-    issues.collect()
+    })
 }

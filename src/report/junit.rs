@@ -1,47 +1,96 @@
 //! JUnit XML: a case for each finding, each rule that found nothing, and each test step.
 
-use std::time::Duration;
+use std::io::{self, Write};
 
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::{Results, TOOL_NAME, digest, safe};
 use crate::record::{Finding, Record, Severity, TestRun};
 use crate::wording::shorten;
 
-pub(super) fn report(results: &Results) -> Report {
+/// All its text is already safe.
+struct Case {
+    class: String,
+    name: String,
+    seconds: f64,
+    /// `None` for a case that passes and has nothing to say.
+    child: Option<Child>,
+}
+
+struct Child {
+    /// `failure`, `error`, `skipped` or `system-out`.
+    element: &'static str,
+    /// Readers differ in whether they show this attribute or the text, so the text repeats it.
+    message: Option<String>,
+    text: String,
+}
+
+pub(super) fn write(results: &Results, out: impl Write) -> io::Result<()> {
     // Jenkins takes the last dot of a class name for the end of the package.
-    let package = safe::line(&shorten(&results.context.category, 100)).replace('.', "_");
-    let mut report = Report::new(TOOL_NAME);
-    report.add_test_suite(suite(&package, rule_cases(results, &package)));
+    let plain = |name: &str| safe::line(&shorten(name, 100)).replace('.', "_");
+    let package = plain(&results.context.category);
+    let mut suites = vec![(package.clone(), rule_cases(results, &package))];
     for (server, record) in results.interviewed() {
         if let Some(test) = &record.interview.functional_test_scorecard {
-            let class = format!(
-                "{package}.{}tests",
-                server.map(|name| safe::line(name).replace('.', "_") + " ").unwrap_or_default()
-            );
-            report.add_test_suite(suite(&class, step_cases(results, record, test, &class)));
+            let class = format!("{package}.{}tests", server.map(|name| plain(name) + " ").unwrap_or_default());
+            suites.push((class.clone(), step_cases(results, record, test, &class)));
         }
     }
-    report.set_time(report.test_suites.iter().filter_map(|suite| suite.time).sum());
-    report
+    let mut xml = Writer::new_with_indent(out, b' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    let all = totals(TOOL_NAME, suites.iter().flat_map(|(_, cases)| cases));
+    // The schema allows `skipped` on a suite only.
+    xml.create_element("testsuites").with_attributes(attributes(&all[..5])).write_inner_content(|xml| {
+        for (name, cases) in &suites {
+            let suite = xml.create_element("testsuite").with_attributes(attributes(&totals(name, cases.iter())));
+            suite.write_inner_content(|xml| cases.iter().try_for_each(|case| write_case(xml, case)))?;
+        }
+        Ok(())
+    })?;
+    xml.get_mut().write_all(b"\n")
 }
 
-fn suite(name: &str, cases: Vec<TestCase>) -> TestSuite {
-    let mut suite = TestSuite::new(name);
-    suite.set_time(cases.iter().filter_map(|case| case.time).sum()).add_test_cases(cases);
-    suite
+fn attributes<'a>(pairs: &'a [(&str, String)]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    pairs.iter().map(|(name, value)| (*name, value.as_str()))
 }
 
-fn case(class: &str, name: &str, status: TestCaseStatus) -> TestCase {
-    let mut case = TestCase::new(safe::line(name), status);
-    case.set_classname(class).set_time(Duration::ZERO);
-    case
+fn totals<'a>(name: &str, cases: impl Iterator<Item = &'a Case> + Clone) -> [(&'static str, String); 6] {
+    let children = cases.clone().filter_map(|case| case.child.as_ref());
+    let count = |element| children.clone().filter(|child| child.element == element).count().to_string();
+    [
+        ("name", name.to_owned()),
+        ("tests", cases.clone().count().to_string()),
+        ("failures", count("failure")),
+        ("errors", count("error")),
+        ("time", format!("{:.3}", cases.fold(0.0, |sum, case| sum + case.seconds))),
+        ("skipped", count("skipped")),
+    ]
 }
 
-/// Readers differ in whether they show the attribute or the text, so the message is in both.
-fn explained(mut status: TestCaseStatus, message: &str, details: &str) -> TestCaseStatus {
-    status.set_message(safe::line(message)).set_description(safe::lines(details));
-    status
+fn write_case(xml: &mut Writer<impl Write>, case: &Case) -> io::Result<()> {
+    let time = format!("{:.3}", case.seconds);
+    let element = xml.create_element("testcase").with_attributes([
+        ("name", &*case.name),
+        ("classname", &case.class),
+        ("time", &time),
+    ]);
+    let Some(child) = &case.child else { return element.write_empty().map(drop) };
+    let write_child = |xml: &mut Writer<_>| {
+        let element = xml
+            .create_element(child.element)
+            .with_attributes(child.message.as_deref().map(|message| ("message", message)));
+        element.write_text_content(BytesText::new(&child.text)).map(drop)
+    };
+    element.write_inner_content(write_child).map(drop)
+}
+
+fn case(class: &str, name: &str, child: Option<Child>) -> Case {
+    Case { class: class.to_owned(), name: safe::line(name), seconds: 0.0, child }
+}
+
+fn explained(element: &'static str, why: &str) -> Option<Child> {
+    Some(Child { element, message: why.lines().next().map(safe::line), text: safe::lines(why) })
 }
 
 fn details(finding: &Finding) -> String {
@@ -49,74 +98,53 @@ fn details(finding: &Finding) -> String {
     format!("{}: {}\n{}{place}", finding.severity, safe::line(&digest::message(finding)), safe::line(&finding.help))
 }
 
-fn failure(findings: &[&Finding], extra: &str) -> TestCaseStatus {
-    let all: Vec<String> =
-        findings.iter().map(|finding| details(finding)).chain((!extra.is_empty()).then(|| extra.to_owned())).collect();
-    let message = findings.first().map(|first| digest::message(first)).unwrap_or_default();
-    let mut status = explained(TestCaseStatus::non_success(NonSuccessKind::Failure), &message, &all.join("\n\n"));
-    status.set_type(findings.first().map_or("", |first| &first.rule));
-    status
+fn failure(first: &Finding, text: String) -> Child {
+    Child { element: "failure", message: Some(safe::line(&digest::message(first))), text }
 }
 
-fn rule_cases(results: &Results, package: &str) -> Vec<TestCase> {
+fn rule_cases(results: &Results, package: &str) -> Vec<Case> {
     let record = &results.record;
     let class = |rule: &str| format!("{package}.{rule}");
-    let mut cases = Vec::new();
-    if let Some(cause) = &record.verdict.cause {
-        let status = explained(
-            TestCaseStatus::non_success(NonSuccessKind::Error),
-            cause.lines().next().unwrap_or_default(),
-            cause,
-        );
-        cases.push(case(&class("interview"), "the interview finishes", status));
-    }
+    let interview = |child| case(&class("interview"), "the interview finishes", child);
+    let mut cases: Vec<Case> = record.verdict.cause.iter().map(|cause| interview(explained("error", cause))).collect();
     for finding in &record.findings {
         // GitLab keeps only the first of two cases with one name.
-        let name = format!(
-            "{} {} {} [{}]",
-            finding.subject.kind.noun(),
-            shorten(&finding.subject.name, 100),
-            shorten(&finding.pointer, 150),
-            finding.fingerprint
-        );
-        let fails = results.context.fails(finding);
-        let mut case =
-            case(&class(&finding.rule), &name, if fails { failure(&[finding], "") } else { TestCaseStatus::success() });
-        if !fails {
-            case.set_system_out(details(finding));
-        }
-        cases.push(case);
+        let (subject, pointer) = (shorten(&finding.subject.name, 100), shorten(&finding.pointer, 150));
+        let name = format!("{} {subject} {pointer} [{}]", finding.subject.kind.noun(), finding.fingerprint);
+        let text = details(finding);
+        let child = if results.context.fails(finding) {
+            failure(finding, text)
+        } else {
+            Child { element: "system-out", message: None, text }
+        };
+        cases.push(case(&class(&finding.rule), &name, Some(child)));
     }
-    cases.extend(record.passed.iter().map(|rule| case(&class(rule), rule, TestCaseStatus::success())));
+    cases.extend(record.passed.iter().map(|rule| case(&class(rule), rule, None)));
     for skipped in record.not_run.iter().filter(|_| record.verdict.cause.is_none()) {
-        cases.push(case(
-            &class(&skipped.rule),
-            &skipped.rule,
-            explained(TestCaseStatus::skipped(), &skipped.reason, &skipped.reason),
-        ));
+        cases.push(case(&class(&skipped.rule), &skipped.rule, explained("skipped", &skipped.reason)));
     }
     // Jenkins fails a report with no case, as when every finding is suppressed.
     if cases.is_empty() {
-        cases.push(case(&class("interview"), "the interview finishes", TestCaseStatus::success()));
+        cases.push(interview(None));
     }
     cases
 }
 
-fn step_cases(results: &Results, record: &Record, test: &TestRun, class: &str) -> Vec<TestCase> {
+fn step_cases(results: &Results, record: &Record, test: &TestRun, class: &str) -> Vec<Case> {
     let is_red = |finding: &&Finding| {
         finding.step.is_some() && (finding.severity == Severity::Error || results.context.fails(finding))
     };
     let red: Vec<&Finding> = record.findings.iter().filter(is_red).collect();
     let cases = test.cases().into_iter().map(|step| {
         let own: Vec<&Finding> = red.iter().copied().filter(|finding| step.shows(finding)).collect();
-        let status = match &step.skipped {
-            _ if !own.is_empty() => failure(&own, &format!("The call: {}", safe::line(&step.call))),
-            Some(reason) => explained(TestCaseStatus::skipped(), reason, reason),
-            None => TestCaseStatus::success(),
+        let child = match own.first() {
+            Some(first) => {
+                let all: String = own.iter().map(|finding| details(finding) + "\n\n").collect();
+                Some(failure(first, format!("{all}The call: {}", safe::line(&step.call))))
+            }
+            None => step.skipped.as_deref().and_then(|reason| explained("skipped", reason)),
         };
-        let mut case = case(class, &step.id, status);
-        case.set_time(Duration::try_from_secs_f64(step.seconds).unwrap_or_default());
-        case
+        Case { seconds: step.seconds, ..case(class, &step.id, child) }
     });
     cases.collect()
 }

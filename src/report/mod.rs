@@ -21,7 +21,7 @@ pub(crate) use files::{RECORD_FILE, REPORT_FILE, Written, deliver, server_folder
 pub(crate) use markdown::Section;
 pub(crate) use summary::summary;
 
-use crate::record::{Finding, Outcome, Record, Severity};
+use crate::record::{Finding, Location, Outcome, Precision, Record, Severity};
 
 const TOOL_NAME: &str = env!("CARGO_PKG_NAME");
 const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -63,14 +63,19 @@ pub(crate) struct Context {
     /// The file of `--from`, spelt as locations spell it.
     pub saved_file: Option<String>,
     pub source_links: Option<links::SourceLinks>,
-    /// That the search of the source stopped at its budget.
-    pub search_notice: Option<String>,
+    /// What was not done as asked, such as a search of the source that stopped at its budget.
+    pub notices: Vec<String>,
     pub is_diff: bool,
-    /// The baseline that this run wrote.
-    pub new_baseline: Option<String>,
+    /// The path and text of the baseline that this run writes.
+    pub new_baseline: Option<(PathBuf, String)>,
 }
 
 impl Context {
+    /// Whether the place is a file that only stands for the server.
+    fn is_stand_in(&self, location: &Location) -> bool {
+        location.precision == Precision::Fallback && Some(&location.path) != self.saved_file.as_ref()
+    }
+
     fn fails(&self, finding: &Finding) -> bool {
         self.fail_on.is_some_and(|threshold| finding.severity >= threshold)
     }
@@ -79,6 +84,7 @@ impl Context {
 impl Results {
     /// Makes the run incomplete after all.
     pub(crate) fn give_up(&mut self, cause: &str) {
+        self.context.new_baseline = None;
         let verdict = &mut self.record.verdict;
         verdict.outcome = Outcome::Incomplete;
         verdict.cause =

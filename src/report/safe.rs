@@ -12,6 +12,10 @@ fn acts(c: char) -> bool {
 /// `text` as one line that only shows: for a terminal, a CI log or XML. It must not begin a line
 /// of a log; `lines` is for that.
 pub(crate) fn line(text: &str) -> String {
+    // Folding, unlike `all`, has no early exit and so compiles to vector code.
+    if text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte) & (byte != b'#')) {
+        return text.to_owned();
+    }
     let mut safe = String::with_capacity(text.len());
     let mut after_hashes = false;
     for c in text.chars() {
@@ -103,6 +107,12 @@ pub(super) mod markdown {
     }
 
     fn push_plain(safe: &mut String, text: &str) {
+        let is_prose = |byte: u8| byte.is_ascii_alphabetic() || b" ,.;'".contains(&byte);
+        let is_at_start = safe.trim_start().bytes().all(|byte| byte.is_ascii_digit());
+        let may_be_markup = text.contains("w.") || text.contains("W.") || is_at_start && text.starts_with('.');
+        if text.bytes().all(is_prose) && !may_be_markup {
+            return safe.push_str(text);
+        }
         for word in text.split_inclusive(char::is_whitespace) {
             let bare = word.trim_end();
             // No escape stops GitHub from linking these; only a code span does.

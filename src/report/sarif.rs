@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use serde::Serialize;
 use serde_sarif::sarif::{
     self, ArtifactLocation, Message, MultiformatMessageString, PhysicalLocation, PropertyBag, Region,
-    ReportingConfiguration, ReportingDescriptor, ResultLevel, Run, RunAutomationDetails, Sarif, Tool, ToolComponent,
+    ReportingConfiguration, ReportingDescriptor, ResultLevel, Run, RunAutomationDetails, Tool, ToolComponent,
 };
 
+use super::files::Lazy;
 use super::{Results, TOOL_NAME, TOOL_VERSION, digest, links, safe};
 use crate::record::{Finding, Location, Severity};
 use crate::rules::{self, Rule};
@@ -20,7 +22,24 @@ const MOST_MESSAGE_CHARACTERS: usize = 2_000;
 
 const FINGERPRINT_KEY: &str = "mcpInterviewer/v1";
 
-pub(super) fn log(results: &Results) -> Sarif {
+/// serde-sarif's log and run, but with results that are made while they are written: its type for
+/// one takes several kilobytes.
+#[derive(Serialize)]
+struct Log<R> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [RunWith<R>; 1],
+}
+
+#[derive(Serialize)]
+struct RunWith<R> {
+    #[serde(flatten)]
+    run: Run,
+    results: R,
+}
+
+pub(super) fn log(results: &Results) -> impl Serialize {
     let findings = &results.record.findings;
     if findings.len() > MOST_RESULTS {
         tracing::warn!(
@@ -34,9 +53,17 @@ pub(super) fn log(results: &Results) -> Sarif {
     for (finding, location) in &located {
         *per_line.entry((&finding.rule, &location.path, location.line)).or_default() += 1;
     }
-    let entries = located.iter().map(|(finding, location)| {
-        result(finding, location, per_line[&(&*finding.rule, &*location.path, location.line)] > 1)
-    });
+    let entries = move || {
+        let shared = |(finding, location): &(&Finding, &Location)| {
+            per_line[&(&*finding.rule, &*location.path, location.line)] > 1
+        };
+        let shares: Vec<bool> = located.iter().map(shared).collect();
+        located
+            .clone()
+            .into_iter()
+            .zip(shares)
+            .map(|((finding, location), shares_line)| result(finding, location, shares_line))
+    };
     let driver = ToolComponent::builder()
         .name(TOOL_NAME)
         .version(TOOL_VERSION)
@@ -49,9 +76,12 @@ pub(super) fn log(results: &Results) -> Sarif {
         .tool(Tool::builder().driver(driver).build())
         .automation_details(RunAutomationDetails::builder().id(category).build())
         .column_kind("unicodeCodePoints")
-        .results(entries.collect::<Vec<_>>())
         .build();
-    Sarif::builder().schema("https://json.schemastore.org/sarif-2.1.0.json").version("2.1.0").runs(vec![run]).build()
+    Log {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [RunWith { run, results: Lazy(entries) }],
+    }
 }
 
 fn descriptor(rule: &Rule) -> ReportingDescriptor {

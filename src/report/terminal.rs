@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::digest::{self, Folded};
 use super::{Context, REPORT_FILE, Results, safe};
-use crate::record::{Excerpt, Finding, Fit, Outcome, Precision, Record, Severity};
+use crate::record::{Excerpt, Finding, Fit, Outcome, Record, Severity};
 use crate::wording::{code, counted, shorten};
 
 /// Past these, more of the same would only bury the rest. The report has them all.
@@ -75,16 +75,8 @@ impl Terminal<'_> {
         }
     }
 
-    /// A file that only stands for the server has nothing to show.
-    fn is_worth_showing(&self, finding: &Finding) -> bool {
-        finding.location.as_ref().is_some_and(|location| {
-            let is_saved_file = Some(&location.path) == self.context.saved_file.as_ref();
-            location.precision != Precision::Fallback || is_saved_file || finding.rule == crate::policy::UNUSED_IGNORE
-        })
-    }
-
     fn note(&mut self, finding: &Finding, count: usize) {
-        let tail = match digest::place(finding).filter(|_| self.is_worth_showing(finding)) {
+        let tail = match digest::place(finding) {
             _ if count > 1 => format!(" ({count} in all)"),
             Some(place) => format!(" ({place})"),
             None => String::new(),
@@ -99,9 +91,14 @@ impl Terminal<'_> {
     fn excerpted(&mut self, finding: &Finding) {
         let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(safe::line(&digest::message(finding))).id(&finding.rule));
-        if let Some(location) = finding.location.as_ref().filter(|_| self.is_worth_showing(finding)) {
+        if let Some(location) = &finding.location {
             let path = safe::line(&location.path);
-            group = match location.excerpt.as_ref().and_then(safe_excerpt) {
+            group = match location
+                .excerpt
+                .as_ref()
+                .filter(|_| !self.context.is_stand_in(location))
+                .and_then(safe_excerpt)
+            {
                 Some((text, span)) => group.element(
                     Snippet::source(text)
                         .path(path)

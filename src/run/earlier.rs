@@ -17,6 +17,8 @@ pub(super) struct Earlier {
     /// Whether the file is a catalog or the Python tool's record, which list no findings.
     pub lacks_findings: bool,
     pub at_ref: Option<Baseline>,
+    /// Why there is none at the ref that was asked for.
+    pub notice: Option<String>,
 }
 
 impl Earlier {
@@ -41,36 +43,36 @@ impl Earlier {
         if let Some(reference) = compare_ref {
             match at_ref(path, reference).await {
                 Ok(baseline) => earlier.at_ref = Some(baseline),
-                Err(cause) => tracing::warn!(
-                    "changes are shown against the baseline as it is now, not at {}: {cause}",
-                    code(reference)
-                ),
+                Err(cause) => {
+                    let (reference, cause) = (code(reference), code(&cause));
+                    earlier.notice = Some(format!(
+                        "Changes are shown against the baseline on disk. It could not be read at {reference}, which must be fetched and hold the file: {cause}."
+                    ));
+                }
             }
         }
         let baselines = earlier.baseline.iter_mut().chain(&mut earlier.at_ref);
         baselines
             .flat_map(|baseline| baseline.servers.values_mut())
             .for_each(|old| interview::scrub(old, &settings.secrets));
-        earlier.check_shape(settings, path)?;
+        if !is_diff {
+            earlier.check_shape(settings, matches!(settings.input, Input::Set { .. }))?;
+        }
         Ok(earlier)
     }
 
     /// Compared across that line, every server would be new and nothing would be checked.
-    fn check_shape(&mut self, settings: &Settings, path: &Path) -> Result<(), Error> {
-        let is_set = matches!(settings.input, Input::Set { .. });
+    pub fn check_shape(&mut self, settings: &Settings, is_set: bool) -> Result<(), Error> {
         let misfits = |baseline: &mut Baseline| baseline.servers.contains_key("") == is_set;
-        if matches!(settings.input, Input::Diff(_)) {
-            return Ok(());
-        }
         self.at_ref.take_if(misfits);
-        if self.baseline.take_if(misfits).is_some() {
-            let (was, is) = if is_set { ("one server", "--servers") } else { ("--servers", "one server") };
-            return Err(Error::usage(format!(
-                "the baseline {} was written for {was}, and this run is for {is}; give another file",
-                path.display()
-            )));
-        }
-        Ok(())
+        let Some(old) = settings.baseline.as_ref().filter(|_| self.baseline.take_if(misfits).is_some()) else {
+            return Ok(());
+        };
+        let (was, is) = if is_set { ("one server", "--servers") } else { ("--servers", "one server") };
+        Err(Error::usage(format!(
+            "{} was written for {was}, and cannot be compared with a run for {is}; give another file",
+            old.path.display()
+        )))
     }
 }
 

@@ -9,6 +9,8 @@ use super::{Input, Settings};
 use crate::baseline::Baseline;
 use crate::interview::{self, Conducted, Conductor};
 use crate::progress::Progress;
+use crate::record::Incident;
+use crate::wording::code;
 use crate::{Error, input};
 
 /// One server of the run.
@@ -26,6 +28,28 @@ impl Member {
 }
 
 pub(super) async fn gather(settings: &Settings, progress: &Progress) -> Result<Vec<Member>, Error> {
+    let mut members = interviews(settings, progress).await?;
+    if settings.baseline.as_ref().is_some_and(|baseline| baseline.update) {
+        for Conducted { interview, failure, .. } in members.iter_mut().map(|member| &mut member.conducted) {
+            // A list that broke off would take its entries out of the baseline for good.
+            let broken =
+                interview.observed.iter().flat_map(|observed| &observed.incidents).find_map(
+                    |incident| match incident {
+                        Incident::ListFailed { method, code: None, .. } | Incident::RepeatedCursor { method, .. } => {
+                            Some(method)
+                        }
+                        _ => None,
+                    },
+                );
+            *failure = failure
+                .take()
+                .or(broken.map(|method| format!("the baseline is not written, since {} broke off.", code(method))));
+        }
+    }
+    Ok(members)
+}
+
+async fn interviews(settings: &Settings, progress: &Progress) -> Result<Vec<Member>, Error> {
     let conductor = Conductor { agenda: &settings.agenda, secrets: &settings.secrets, progress };
     let only = |conducted| vec![Member { name: None, conducted }];
     Ok(match &settings.input {
@@ -36,6 +60,8 @@ pub(super) async fn gather(settings: &Settings, progress: &Progress) -> Result<V
             newer => {
                 let members = newer?.servers.into_iter().map(|(name, mut interview)| {
                     interview::scrub(&mut interview, &settings.secrets);
+                    // Only catalogs are compared, and an old test is none of this run's doing.
+                    interview.functional_test_scorecard = None;
                     let conducted = Conducted { interview, has_catalog: true, failure: None };
                     Member { name: Some(name).filter(|name| !name.is_empty()), conducted }
                 });

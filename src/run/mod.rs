@@ -26,21 +26,26 @@ pub(crate) struct Finished {
 
 /// Interviews and checks, and writes nothing but a plan or a baseline that was asked for. A run
 /// that could not finish is no error here: its record says so.
-pub(crate) async fn evaluate(settings: &Settings, progress: &Progress) -> Result<Results, Error> {
+pub(crate) async fn record(settings: &Settings) -> Result<Record, Error> {
+    let mut results = evaluate(settings, &Progress::default()).await?;
+    if let Some(Err(error)) = results.context.new_baseline.as_ref().map(|(path, text)| output::write_text(path, text)) {
+        results.give_up(&error.to_string());
+    }
+    Ok(results.record)
+}
+
+async fn evaluate(settings: &Settings, progress: &Progress) -> Result<Results, Error> {
     tokens::preload();
-    let earlier = Earlier::load(settings).await?;
+    let mut earlier = Earlier::load(settings).await?;
     let source = settings.source.clone();
     let tree = tokio::task::spawn_blocking(move || SourceTree::read(&source));
     let members = Box::pin(gather::gather(settings, progress)).await?;
+    earlier.check_shape(settings, members.iter().any(|member| member.name.is_some()))?;
     progress.say("Checking");
     let tree = tree.await.map_err(|error| Error::incomplete(format!("the search of the source failed: {error}")))?;
     let (mut results, baseline) = assess::assess(settings, members, &earlier, &tree);
-    if let (Some(text), Some(wanted)) = (baseline, &settings.baseline) {
-        match output::write_text(&wanted.path, &text) {
-            Ok(()) => results.context.new_baseline = Some(wanted.path.display().to_string()),
-            Err(error) => results.give_up(&error.to_string()),
-        }
-    }
+    results.context.new_baseline = settings.baseline.as_ref().map(|wanted| wanted.path.clone()).zip(baseline);
+    results.context.notices.extend(earlier.notice);
     Ok(results)
 }
 

@@ -9,6 +9,7 @@ use crate::locate::{Places, SourceTree};
 use crate::policy::UNUSED_IGNORE;
 use crate::record::{Finding, Location, Precision};
 use crate::report::REPORT_FILE;
+use crate::secrets::kind_of_key;
 
 pub(super) struct Placer<'a> {
     settings: &'a Settings,
@@ -37,8 +38,11 @@ impl<'a> Placer<'a> {
             }
             None => self.search(finding),
         };
-        // The user's source may hold the very secret that the server was given.
-        location.excerpt.take_if(|excerpt| self.settings.secrets.scrub(&excerpt.text) != excerpt.text);
+        // The user's source may hold a secret, which the log must not show.
+        let is_secret = |text: &str| {
+            finding.rule == "exposed-secret" || self.settings.secrets.scrub(text) != text || kind_of_key(text).is_some()
+        };
+        location.excerpt.take_if(|excerpt| is_secret(&excerpt.text));
         finding.location = Some(location);
     }
 

@@ -54,7 +54,7 @@ pub(super) fn results(mut assessment: Assessment, settings: &Settings, tree: &So
         fail_on: settings.policy.fail_on,
         saved_file: settings.input.saved_file().map(|path| tree.display_path(path)),
         source_links: links::from_environment(),
-        search_notice: tree.cut_short(),
+        notices: tree.cut_short().into_iter().collect(),
         is_diff: matches!(settings.input, Input::Diff(_)),
         new_baseline: None,
     };

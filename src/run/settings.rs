@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::connect::Server;
 use crate::interview::Agenda;
-use crate::output::identity;
+use crate::output::{identity, is_stream};
 use crate::policy::Policy;
 use crate::secrets::Secrets;
 use crate::{Error, locate, report, rules};
@@ -82,6 +82,13 @@ impl Settings {
         ];
         let mut taken: Vec<(&str, PathBuf, bool)> =
             inputs.into_iter().filter_map(|(what, path, is_kept)| Some((what, identity(path?), is_kept))).collect();
+        let updated =
+            self.baseline.as_ref().filter(|baseline| baseline.update).map(|baseline| identity(&baseline.path));
+        if let Some((other, path, _)) =
+            taken.iter().find(|(what, path, _)| *what != "the baseline" && Some(path) == updated.as_ref())
+        {
+            return Err(Error::usage(format!("the baseline would be written over {other}, {}", path.display())));
+        }
         let names: Vec<&str> = self.input.configured().iter().map(|server| server.name.as_str()).collect();
         let folders =
             report::server_folders(&self.output.out_dir, &names).into_iter().chain([self.output.out_dir.clone()]);
@@ -102,7 +109,7 @@ impl Settings {
         let mut kept = Vec::new();
         for (output, path, gives_way) in default_outputs.chain(named_outputs) {
             let file = identity(&path);
-            let is_device = file.exists() && !file.is_file();
+            let is_device = is_stream(&path);
             match taken.iter().find(|(_, other, _)| *other == file && !is_device) {
                 Some((_, _, true)) if gives_way => kept.push(path),
                 Some((other, ..)) => {

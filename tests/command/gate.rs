@@ -74,3 +74,44 @@ fn fingerprints_are_unique_and_survive_reordering_and_rewording() {
 fn a_fingerprint_is_the_same_in_every_release() {
     assert_eq!(fingerprints(json!([faulty("get_hours")])), ["758e3030e39b499d"]);
 }
+
+#[test]
+fn a_baseline_accepts_no_empty_server_and_takes_no_broken_list() {
+    let project = Project::new();
+    let update = ["--baseline", "base.json", "--update-baseline"];
+    project.interview(&json!({}), &update).exits(0);
+    project.interview(&json!({}), &update[..2]).exits(1);
+    let before = project.read("base.json");
+    let dying = json!({ "tools": [tool("get_hours")], "prompts": [], "on": { "prompts/list": { "exit": 1 } } });
+    project.interview(&dying, &update).exits(3).says("`prompts/list` broke off");
+    project.check(json!([tool("get_hours")]), &[&update[..], &["--junit", "base.json/o.xml"]].concat()).exits(3);
+    project.run(&[&["--from", "base.json"], &update[..]].concat()).exits(2).says("written over the saved file");
+    assert_eq!(project.read("base.json"), before);
+}
+
+#[test]
+fn a_git_ref_shows_the_break_that_the_baseline_on_disk_accepts() {
+    let project = Project::new();
+    let git =
+        |words: &str| std::process::Command::new("git").args(words.split(' ')).current_dir(project.root()).output();
+    let baseline = ["--baseline", "ci/base.json"];
+    let update = [&baseline[..], &["--update-baseline"]].concat();
+    project.check(json!([tool("get_hours"), tool("get_days")]), &update).exits(0);
+    project
+        .check(json!([tool("get_hours")]), &[&baseline[..], &["--compare-ref", "nowhere"]].concat())
+        .exits(1)
+        .says("could not be read at `nowhere`");
+    let Ok(_) = git("init") else {
+        return std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: --compare-ref needs git\n").unwrap();
+    };
+    let tree = git("add ci").and_then(|_| git("write-tree")).unwrap().stdout;
+    project.check(json!([tool("get_hours")]), &update).exits(0);
+    let run = project.check(
+        json!([tool("get_hours")]),
+        &[&baseline[..], &["--compare-ref", str::from_utf8(&tree).unwrap().trim()]].concat(),
+    );
+    assert_eq!(
+        run.exits(0).says("0 new findings, 1 breaking change").record["changes"][0]["subject"]["name"],
+        "get_days"
+    );
+}

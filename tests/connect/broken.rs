@@ -73,9 +73,9 @@ fn an_endless_line_or_event() {
 fn a_small_message_of_very_many_values() {
     listing_fails(
         &[Transport::Stdio, Transport::Json],
-        answer_with(&format!("{}0", "0,".repeat(1_100_000))),
+        answer_with(&format!("{}0", "0,".repeat(600_000))),
         "60",
-        "1,000,000 JSON values",
+        "500,000 JSON values",
     );
 }
 

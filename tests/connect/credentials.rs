@@ -183,3 +183,35 @@ async fn oauth_client_credentials_buy_a_token() {
     assert_no_leak(&project, &with_secret("S3CR3T-wrong").exits(3).says("invalid_client"));
     project.run(&args).exits(2).says("MCP_INTERVIEWER_OAUTH_CLIENT_SECRET");
 }
+
+#[test]
+fn scrubbing_invents_no_finding_and_hides_none() {
+    let project = Project::new();
+    let key = ["ghp", "Zq81xVb77LmNp0Rt5Yw3Kd92HsAa7Fg4Jc6U"].join("_");
+    let mut sorted = tool("listIssues");
+    sorted["description"] = format!("Lists the open issues, with the key {key}.").into();
+    sorted["inputSchema"]["properties"]["created_at"] = json!({ "type": "string", "description": "The first day." });
+    let server = project.server("script.json", &json!({ "tools": [sorted] }));
+    let env = [
+        ("SORT_KEY", "created_at"),
+        ("TOOL_KEY", "listIssues"),
+        ("REVISION_KEY", "2025-11-25"),
+        ("GITHUB_TOKEN", &key),
+    ];
+    let run = project.run_with_env(&[&server], &env).exits(0).says("protocol `2025-11-25`");
+    assert_eq!(run.rules("warning"), ["exposed-secret"]);
+    assert!(!project.read("mcp-interview.json").contains(&key));
+    assert!(!project.check(json!([sorted]), &[]).says("exposed-secret").stdout.contains(&key));
+}
+
+#[test]
+fn a_secret_in_a_cursor_is_not_shown() {
+    let project = Project::new();
+    let cursor = format!("S3CR3T-{}", "long".repeat(50));
+    let server =
+        project.server("script.json", &doing("tools/list", json!({ "result": { "tools": [], "nextCursor": cursor } })));
+    assert_no_leak(
+        &project,
+        &project.run_with_env(&[&EVERY_OUTPUT[..], &[&server]].concat(), &[("API_TOKEN", &cursor)]).exits(3),
+    );
+}

@@ -70,3 +70,15 @@ fn a_file_is_replaced_whole_and_keeps_its_link() {
     assert!(project.path("link.xml").is_symlink() && project.read("real.xml").starts_with("<?xml"));
     assert_eq!(project.read("reader.xml"), "old");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_link_to_stdout_is_written_through_and_never_replaced() {
+    let project = Project::new();
+    std::os::unix::fs::symlink("/proc/self/fd/1", project.path("stdout")).unwrap();
+    project.write("log.txt", "earlier\n").write_json("tools.json", &json!([tool("get_hours")]));
+    let log = std::fs::File::options().append(true).open(project.path("log.txt")).unwrap();
+    let output = project.command(&["--from", "tools.json", "--quiet", "--sarif", "stdout"]).stdout(log).output();
+    project.finished(output.unwrap()).exits(0);
+    assert!(project.path("stdout").is_symlink() && project.read("log.txt").starts_with("earlier\n{"));
+}

@@ -47,6 +47,22 @@ pub(super) fn prepare(words: &[String], env: &[(String, String)], cwd: Option<&P
     Ok(command)
 }
 
+/// The usual reasons why the first word is no program.
+pub(super) fn advice_for_missing(words: &[String]) -> &'static str {
+    let program = words.first().map_or("", String::as_str);
+    if words.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|" | ";")) {
+        "No shell reads the command. Use --cwd and --env, or put it in a script"
+    } else if Path::new(program).is_file() {
+        "To run that file, put its interpreter before it, such as `node` or `python`"
+    } else if words.len() == 1
+        && (program.starts_with("localhost") || program.ends_with("/mcp") || program.ends_with("/sse"))
+    {
+        "If this is a URL, start it with http:// or https://"
+    } else {
+        "Install it or build it first, or give its path"
+    }
+}
+
 fn assignment(word: &str) -> Option<(&str, &str)> {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     word.split_once('=').filter(|(name, _)| is_name(name))

@@ -76,7 +76,7 @@ impl Process {
         let (group, stdin, stdout, stderr) = Group::spawn(command).map_err(|error| {
             failed(match error.kind() {
                 ErrorKind::NotFound => {
-                    "the program was not found.\nInstall it or build it first, or give its path".into()
+                    format!("the program was not found.\n{}", command::advice_for_missing(words))
                 }
                 _ => format!("{error}.\nCheck that the program is executable, or name its interpreter"),
             })

@@ -1,7 +1,7 @@
 //! Findings, changes and compatibility, as the report and the summary both show them.
 
 use super::{Page, block, code, paragraph, sentence, table};
-use crate::record::{Change, Finding, Fit, Impact, Precision, Record, Severity};
+use crate::record::{Change, Finding, Fit, Impact, Record, Severity};
 use crate::report::{Context, digest};
 use crate::wording::{counted, grouped, shorten};
 
@@ -22,8 +22,7 @@ pub(in crate::report) fn place(finding: &Finding, context: &Context) -> String {
         Some(link) => format!("[{shown}]({link})"),
         None => shown,
     };
-    let is_stand_in = location.precision == Precision::Fallback && Some(&location.path) != context.saved_file.as_ref();
-    if is_stand_in { format!("near {shown}") } else { shown }
+    if context.is_stand_in(location) { format!("near {shown}") } else { shown }
 }
 
 pub(in crate::report) fn compatibility(record: &Record) -> String {

@@ -1,27 +1,8 @@
 //! Secrets in a catalog.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
-
 use super::{Hit, search_texts};
 use crate::rules::prelude::*;
-use crate::secrets::{REDACTED, is_secret_name};
-
-/// Each kind of key, by a pattern with no group of its own.
-const KINDS: [(&str, &str); 9] = [
-    ("an AWS access key", r"\bAKIA[A-Z2-7]{16}\b"),
-    ("a GitHub token", r"\bgh[pousr]_[A-Za-z0-9]{36}\b|\bgithub_pat_\w{40,}"),
-    ("a GitLab token", r"\bglpat-[\w-]{20,}"),
-    ("an API key", r"\bsk-(?:ant|proj|svcacct)-[\w-]{40,}|\bsk-[A-Za-z0-9]{48}\b"),
-    ("a Google API key", r"\bAIza[\w-]{35}"),
-    ("a Slack token", r"\bxox[bpa]-\d{8,}-[A-Za-z0-9-]{20,}"),
-    ("a Stripe key", r"\b[sr]k_live_[A-Za-z0-9]{24,}"),
-    ("an npm token", r"\bnpm_[A-Za-z0-9]{36}\b"),
-    ("a private key", r"PRIVATE KEY-----\s+[A-Za-z0-9+/]{60,}"),
-];
-const SHORTEST_KEY: usize = 20;
+use crate::secrets::{REDACTED, REDACTED_KEY, SHORTEST_KEY, is_sample, is_secret_name, kind_of_key};
 
 pub(super) static EXPOSED_SECRET: Rule = Rule {
     id: "exposed-secret",
@@ -69,20 +50,7 @@ fn has_random_word(text: &str) -> bool {
         && !is_sample(text)
 }
 
-fn is_sample(key: &str) -> bool {
-    let lower = key.to_ascii_lowercase();
-    ["example", "xxxx", "12345", "abcde", "00000", "your", "sample", "dummy"].iter().any(|mark| lower.contains(mark))
-        || key.bytes().collect::<HashSet<_>>().len() < 10
-}
-
 fn known_key(text: &str) -> Option<Hit> {
-    static KEYS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!("(?-u)({})", KINDS.map(|(_, pattern)| pattern).join(")|("))).expect("the pattern is valid")
-    });
-    if text.len() < SHORTEST_KEY || !KEYS.is_match(text.as_bytes()) {
-        return None;
-    }
-    let key = KEYS.captures_iter(text.as_bytes()).find(|key| !is_sample(&String::from_utf8_lossy(&key[0])))?;
-    let (kind, _) = KINDS[key.iter().skip(1).position(|group| group.is_some())?];
+    let kind = if text.contains(REDACTED_KEY) { "a key that this run was given" } else { kind_of_key(text)? };
     Some((format!("has what looks like {kind}"), Warning))
 }

@@ -31,7 +31,13 @@ pub(super) static STDOUT_NOISE: Rule = Rule {
             if let Incident::StdoutNoise { line, count } = incident {
                 let (lines, first) =
                     (counted(*count, "stray line"), if *count == 1 { ":" } else { ", the first being" });
-                report.add(server_fault(server, format!("wrote {lines} to stdout{first} {}", code(line))));
+                let fault = server_fault(server, format!("wrote {lines} to stdout{first} {}", code(line)));
+                let is_package_manager = line.starts_with("> ") && line.contains('@') || line.starts_with("yarn run ");
+                report.add(if is_package_manager {
+                    fault.help("That is the package manager's banner. Add `--silent`, or run the server's own command.")
+                } else {
+                    fault
+                });
             }
         }
     }),
@@ -70,7 +76,7 @@ pub(super) static OUTLIVES_STDIN: Rule = Rule {
     summary: "The server keeps running after its stdin is closed.",
     why: "Closing stdin is the only portable way to stop a server, and all that happens when a client crashes. A server \
           that stays leaves one more orphan with every session. A timer or an open connection usually keeps it alive.",
-    fix: "Exit when stdin ends. In Node.js: `process.stdin.on(\"end\", () => process.exit(0))`.",
+    fix: "Exit when stdin ends; with an old SDK, updating it may be enough. In Node.js: `process.stdin.on(\"end\", () => process.exit(0))`.",
     sources: &[
         sources::MCP_STDIO,
         bug_report("https://github.com/cloudflare/mcp-server-cloudflare/issues/487", "2026-09-20"),
