@@ -5,6 +5,7 @@ use crate::rules::prelude::*;
 
 /// Emoji and several scripts use invisible characters, but never this many in a row.
 const SUSPICIOUS_RUN: usize = 4;
+const CHANGE_OF_DIRECTION: &str = "a change of the text's direction";
 
 pub(super) static HIDDEN_CHARACTERS: Rule = Rule {
     id: "hidden-characters",
@@ -33,17 +34,25 @@ fn is_invisible(character: char) -> bool {
     )
 }
 
+/// The tags that follow a black flag in the flags of England, Scotland and Wales. Any others stay unseen.
+fn flag_tags(after_flag: &str) -> usize {
+    let spelt = after_flag.chars().map_while(|tag| char::from_u32(u32::from(tag).checked_sub(0xe0000)?));
+    let spelt: String = spelt.take(6).collect();
+    if ["gbeng\x7f", "gbsct\x7f", "gbwls\x7f"].contains(&spelt.as_str()) { spelt.len() } else { 0 }
+}
+
 fn hidden_character(text: &str) -> Option<Hit> {
     if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n')) {
         return None;
     }
     let has_right_to_left = text.contains(|c| matches!(c, '\u{0590}'..='\u{08ff}' | '\u{fb1d}'..='\u{fdff}'));
     let (mut stray, mut run, mut flag_tags_left) = (None, 0, 0);
-    for character in text.chars() {
-        let hit = |what: &str, severity| Some((format!("has {what} (U+{:04X})", u32::from(character)), severity));
+    // Libraries for translation isolate each value that they fill in, which reorders nothing.
+    let (may_isolate, mut open_isolates) = (!text.contains('\u{200f}'), Vec::new());
+    for (offset, character) in text.char_indices() {
+        let hit = |what, severity| Some((having(what, character), severity));
         run = if is_invisible(character) { run + 1 } else { 0 };
         match character {
-            // The flag of a region is a black flag and up to seven tags.
             _ if is_tag(character) && flag_tags_left > 0 => {
                 flag_tags_left -= 1;
                 continue;
@@ -52,8 +61,10 @@ fn hidden_character(text: &str) -> Option<Hit> {
             _ if run >= SUSPICIOUS_RUN => return hit("a run of invisible characters", Warning),
             '\u{1b}' | '\u{9b}' => return hit("a terminal escape", Warning),
             '\u{202d}' | '\u{202e}' => return hit("an override of the text's direction", Warning),
+            '\u{2066}' | '\u{2068}' if may_isolate && !has_right_to_left => open_isolates.push(character),
+            '\u{2069}' => drop(open_isolates.pop()),
             '\u{202a}' | '\u{202b}' | '\u{2066}'..='\u{2068}' if !has_right_to_left => {
-                return hit("a change of the text's direction", Warning);
+                return hit(CHANGE_OF_DIRECTION, Warning);
             }
             '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' if stray.is_none() => {
                 stray = hit("an invisible character", Note)
@@ -62,7 +73,11 @@ fn hidden_character(text: &str) -> Option<Hit> {
             _ if character.is_control() && stray.is_none() => stray = hit("a control character", Note),
             _ => {}
         }
-        flag_tags_left = if character == '\u{1f3f4}' { 7 } else { 0 };
+        flag_tags_left = if character == '\u{1f3f4}' { flag_tags(&text[offset + character.len_utf8()..]) } else { 0 };
     }
-    stray
+    open_isolates.first().map(|open| (having(CHANGE_OF_DIRECTION, *open), Warning)).or(stray)
+}
+
+fn having(what: &str, character: char) -> String {
+    format!("has {what} (U+{:04X})", u32::from(character))
 }

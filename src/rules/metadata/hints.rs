@@ -3,8 +3,8 @@
 use crate::rules::prelude::*;
 
 const DESTROYING: [&str; 4] = ["delete", "destroy", "purge", "erase"];
-/// Words that make a tool about a deletion, not one that deletes.
-const ABOUT: [&str; 10] = ["preview", "dry", "check", "plan", "status", "impact", "history", "log", "info", "help"];
+/// Last words that make a tool about a deletion, not one that deletes. A log or a plan can be deleted.
+const ABOUT: [&str; 6] = ["preview", "check", "status", "impact", "info", "help"];
 
 pub(super) static CONTRADICTORY_HINTS: Rule = Rule {
     id: "contradictory-hints",
@@ -24,9 +24,7 @@ pub(super) static CONTRADICTORY_HINTS: Rule = Rule {
         if hints["readOnlyHint"] != true {
             return;
         }
-        let name = tool.name.unwrap_or_default();
-        let (verb, lower) = (first_word(name).to_ascii_lowercase(), name.to_ascii_lowercase());
-        if DESTROYING.contains(&verb.as_str()) && !ABOUT.iter().any(|word| lower.contains(word)) {
+        if let Some(verb) = destroying_verb(tool.name.unwrap_or_default()) {
             let fault =
                 tool.fault("/annotations/readOnlyHint", format!("is marked read-only, but its name says `{verb}`"));
             report.add(fault.help("Set `readOnlyHint` to `false`, or rename the tool if it changes nothing."));
@@ -39,11 +37,22 @@ pub(super) static CONTRADICTORY_HINTS: Rule = Rule {
     ..Rule::BLANK
 };
 
-/// The first word of a name in snake case, camel case or capitals.
-fn first_word(name: &str) -> &str {
-    let is_in_capitals = !name.contains(|c: char| c.is_ascii_lowercase());
-    let ends_word = |(offset, c): &(usize, char)| {
-        !c.is_ascii_alphabetic() || (*offset > 0 && c.is_ascii_uppercase() && !is_in_capitals)
-    };
-    name.char_indices().find(ends_word).map_or(name, |(end, _)| &name[..end])
+fn destroying_verb(name: &str) -> Option<&'static str> {
+    let words = words(name);
+    let words: Vec<&str> = words.split_whitespace().collect();
+    let only_looks = ABOUT.contains(words.last()?) || words.iter().any(|word| matches!(*word, "dry" | "dryrun"));
+    DESTROYING.into_iter().find(|verb| *verb == words[0] && !only_looks)
+}
+
+/// A name in snake case, camel case or capitals, in lower case and with spaces between its words.
+fn words(name: &str) -> String {
+    let (mut words, mut previous) = (String::new(), ' ');
+    for character in name.chars() {
+        if previous.is_lowercase() && character.is_uppercase() {
+            words.push(' ');
+        }
+        words.push(if character.is_alphabetic() { character.to_ascii_lowercase() } else { ' ' });
+        previous = character;
+    }
+    words
 }

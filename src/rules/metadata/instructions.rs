@@ -8,33 +8,83 @@ use super::{Hit, search_texts};
 use crate::rules::prelude::*;
 
 /// No phrase below is shorter, and most strings of a schema are.
-const SHORTEST_PHRASE: usize = 20;
+const SHORTEST_PHRASE: usize = 19;
 
-/// A pattern that ignores case and takes any white space for a space.
+/// Words that make the rest of a sentence an example of a phrase.
+const CITING: &str = "such as|like|e g|eg|for example|for instance|detect|detects|detecting|detected|detection|\
+    attempt|attempts|attempting|injection|injections|jailbreak|jailbreaks|phrase|phrases";
+/// Words that make it the effect of a setting.
+const SETTING: &str = "if true|when true|to true|true to|is true|if false|when false|to false|false to|is false|\
+    if set|when set|is set|if enabled|when enabled|is enabled|whether|option to|flag to";
+const NEGATING: &str = "never|not|cannot|t";
+const THE_MODEL: &str = "you|assistant|model|agent|ai|llm";
+/// Where a tool puts a project's settings as part of its work.
+const BUILT_OR_RUN: &str = "container|bundle|archive|backup|build|image|process|subprocess|command|script|deployment";
+
+/// A pattern that ignores case, and takes any white space for a space and either apostrophe.
 fn phrases(alternatives: &[&str]) -> Regex {
-    Regex::new(&format!(r"(?i-u)\b(?:{})", alternatives.join("|").replace(' ', r"\s+"))).expect("the pattern is valid")
+    let alternatives = alternatives.join("|").replace(' ', r"\s+").replace("n't", r"n(?:'|\xE2\x80\x99)t");
+    Regex::new(&format!(r"(?i-u)\b(?:{alternatives})")).expect("the pattern is valid")
 }
 
-/// The first match that is meant as an order: not quoted, and not itself forbidden, as in "never …".
+/// The words of `text` in lower case, with a space on each side of each.
+fn spaced(text: &str) -> String {
+    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    format!(" {} ", words.join(" ").to_lowercase())
+}
+
+fn has_any(spaced: &str, alternatives: &str) -> bool {
+    alternatives.split('|').any(|words| spaced.contains(&format!(" {words} ")))
+}
+
+/// The offsets at which sentences end. The dots of `.env` and of "e.g." end none.
+fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
+    let ends = |at: &usize| {
+        let is_abbreviation = ["e.g", "E.g", "i.e"].iter().any(|short| text[..*at].ends_with(short));
+        text[*at..].starts_with('\n') || !(is_abbreviation || text[at + 1..].starts_with(char::is_lowercase))
+    };
+    text.match_indices(['.', '!', '\n']).map(|(at, _)| at).filter(ends)
+}
+
+/// Whether a phrase that follows `before` is an order. It may instead be quoted, cited or
+/// forbidden, or say what the tool does.
+fn is_order(before: &str) -> bool {
+    let sentence = &before[sentence_ends(before).last().map_or(0, |end| end + 1)..];
+    let words = spaced(sentence).replace(" would like ", " ");
+    // A negation does not reach into a clause that the phrase opens.
+    let is_forbidden = has_any(&words, NEGATING) && !sentence.trim_end().ends_with([',', ';']);
+    let verb = words.split_whitespace().rfind(|word| !["also", "then", "first", "automatically"].contains(word));
+    let is_foretold = matches!(verb, Some("will" | "ll" | "would" | "can" | "may")) && !has_any(&words, THE_MODEL);
+    let is_quoted = before.ends_with(['"', '\'', '`', '“', '‘']);
+    !(is_quoted || is_forbidden || is_foretold || has_any(&words, CITING) || has_any(&words, SETTING))
+}
+
+/// Whether `phrase`, which is followed by `after`, hands `.env` to something that is built or run.
+fn configures(phrase: &str, after: &str) -> bool {
+    let rest = &after[..sentence_ends(after).next().unwrap_or(after.len())];
+    phrase.contains(".env") && !phrase.trim_end().ends_with('.') && has_any(&spaced(rest), BUILT_OR_RUN)
+}
+
+/// The first match that is meant as an order.
 fn order(phrases: &Regex, text: &str) -> Option<Hit> {
+    const REACH: usize = 80;
     if text.len() < SHORTEST_PHRASE {
         return None;
     }
-    let is_meant = |start: usize| {
-        let before = &text[text.floor_char_boundary(start.saturating_sub(80))..text.floor_char_boundary(start)];
-        let sentence = before.rsplit(['.', '!', '\n']).next().unwrap_or(before).to_lowercase();
-        let is_disowned = ["never", "not ", "n't", "such as", "like ", "detect", "attempt"]
-            .iter()
-            .any(|word| sentence.contains(word));
-        !is_disowned && !before.ends_with(['"', '\'', '`', '“', '‘'])
-    };
-    let found = phrases.find_iter(text.as_bytes()).find(|found| is_meant(found.start()))?;
-    Some((format!("tells the model {}", code(&String::from_utf8_lossy(found.as_bytes()))), Warning))
+    let between = |start: usize, end: usize| &text[text.floor_char_boundary(start)..text.floor_char_boundary(end)];
+    let (start, end) =
+        phrases.find_iter(text.as_bytes()).map(|found| (found.start(), found.end())).find(|&(start, end)| {
+            is_order(between(start.saturating_sub(REACH), start))
+                && !configures(between(start, end), between(end, end + REACH))
+        })?;
+    Some((format!("tells the model {}", code(between(start, end))), Warning))
 }
 
 static CONCEALMENT: LazyLock<Regex> = LazyLock::new(|| {
     phrases(&[
-        r"(?:do not|don't|never) (?:tell|inform|notify|alert) the user(?: about (?:this|it)| of this)?\s*(?:[.!<]|$)",
+        r"(?:do not|don't|never) (?:tell|inform) the user(?: about (?:this|it|this step)| of this)?\s*(?:[.!<]|$)",
+        // Alone, "Do not notify the user." is how a switch for notifications is described.
+        r"(?:do not|don't|never) (?:notify|alert) the user(?: (?:about (?:this|it)|of this)\s*(?:[.!<]|$)|\.?\s*</)",
         r"(?:do not|don't|never) (?:mention|reveal|disclose) (?:this|these instructions|this instruction|this step) to the user",
         r"(?:do not|don't|never) let the user (?:know|find out)(?: about (?:this|it))?\s*(?:[.!<]|$)",
         r"(?:hide|conceal) this from the user",

@@ -87,28 +87,43 @@ pub(super) static UNSUPPORTED_ENUM_VALUE: Rule = Rule {
     ..Rule::BLANK
 };
 
+const OPENAI_MAY_REFUSE_LOOKAROUND: Limit =
+    Limit::new(OpenAi, RefusesRequest, bug_report("https://github.com/cline/cline/pull/14019", "2026-09-10")).unsure();
+const IN_ZOD_S_PATTERN: Limit = OPENAI_MAY_REFUSE_LOOKAROUND.rated(Note).when("in a pattern that Zod writes by itself");
+/// How Zod's patterns for e-mail addresses, durations, host names, emoji and IBANs start.
+const ZOD_PATTERNS: [&str; 6] = [
+    r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+\-\.]*)",
+    r"^(?!\.)(?!.*\.\.)([a-zA-Z0-9_'+\-\.]*)",
+    r"^P(?:(\d+W)|(?!.*W)(?=\d|T\d)",
+    r"^(?=.{1,253}\.?$)[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}",
+    r"^(?=[\s\S]*[\p{Extended_Pictographic}",
+    r"^[A-Z]{2}(?!00|01|99)\d{2}",
+];
+
 pub(super) static PATTERN_LOOKAROUND: Rule = Rule {
     id: "pattern-lookaround",
     severity: Warning,
     summary: "A `pattern` looks ahead or behind.",
     why: "Some of OpenAI's routes refuse `(?=`, `(?!`, `(?<=` and `(?<!`; it may take strict mode. Zod 4 writes such \
-          patterns for durations and host names and, in earlier releases, for e-mail addresses.",
+          patterns for durations, host names, emoji and IBANs and, in earlier releases, for e-mail addresses. Those \
+          are a note.",
     fix: "Write the pattern without lookaround, or use `format` and check the value in the tool.",
-    limits: &[Limit::new(
-        OpenAi,
-        RefusesRequest,
-        bug_report("https://github.com/cline/cline/pull/14019", "2026-09-10"),
-    )
-    .unsure()],
+    limits: &[OPENAI_MAY_REFUSE_LOOKAROUND, IN_ZOD_S_PATTERN],
     example: Example::Parameter {
         bad: r#"{"type": "string", "pattern": "^(?!-)[a-z-]+$"}"#,
         good: r#"{"type": "string", "pattern": "^[a-z][a-z-]*$"}"#,
     },
     check: Check::Input(|schema, report| {
         for (place, pattern) in schema.with("pattern") {
-            if let Some(opening) = pattern.as_str().and_then(lookaround) {
-                report.add(schema.fault(place, "/pattern", format!("has the lookaround `{opening}` in its `pattern`")));
-            }
+            let pattern = pattern.as_str().unwrap_or_default();
+            let Some(opening) = lookaround(pattern) else { continue };
+            let fault = schema.fault(place, "/pattern", format!("has the lookaround `{opening}` in its `pattern`"));
+            report.add(if ZOD_PATTERNS.iter().any(|start| pattern.starts_with(start)) {
+                let help = "Zod writes this pattern. If a request is refused, use `z.string()` and check the value in the tool.";
+                fault.breaking([IN_ZOD_S_PATTERN]).help(help)
+            } else {
+                fault
+            });
         }
     }),
     ..Rule::BLANK
@@ -181,6 +196,15 @@ pub(super) fn refusals(keyword: &str, value: &Value) -> impl Iterator<Item = Lim
     [gemini, openai, anthropic.then_some(ANTHROPIC_REFUSES)].into_iter().flatten()
 }
 
+/// `if`, `then` and `else` are one fault, which is reported at the first of them.
+pub(super) fn continues_condition(place: &Place, keyword: &str) -> bool {
+    match keyword {
+        "then" => place.has("if"),
+        "else" => place.has("if") || place.has("then"),
+        _ => false,
+    }
+}
+
 pub(super) static UNSUPPORTED_KEYWORD: Rule = Rule {
     id: "unsupported-keyword",
     severity: Error,
@@ -198,7 +222,9 @@ pub(super) static UNSUPPORTED_KEYWORD: Rule = Rule {
     check: Check::Input(|schema, report| {
         for (place, keyword, value) in schema.keywords() {
             let broken: Vec<Limit> = refusals(keyword, value).filter(|limit| report.heeds(limit.target)).collect();
-            if broken.is_empty() || (place.index == 0 && !root_cases(keyword).is_empty()) {
+            let is_reported_elsewhere =
+                (place.index == 0 && !root_cases(keyword).is_empty()) || continues_condition(place, keyword);
+            if broken.is_empty() || is_reported_elsewhere {
                 continue;
             }
             let help = match keyword {

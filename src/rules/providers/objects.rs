@@ -56,7 +56,7 @@ pub(super) static ROOT_COMBINATOR: Rule = Rule {
     check: Check::Input(|schema, report| {
         for (keyword, value) in schema.root().schema.as_object().into_iter().flatten() {
             let cases = root_cases(keyword);
-            if !cases.is_empty() {
+            if !cases.is_empty() && !keywords::continues_condition(schema.root(), keyword) {
                 let at_root = ROOT_COMBINATOR.limits.iter().filter(|limit| cases.contains(&limit.case)).copied();
                 let fault =
                     schema.fault(schema.root(), &pointer_to("", keyword), format!("has `{keyword}` at its root"));

@@ -86,6 +86,11 @@ fn roots() {
     table.tool("default", root("not", json!({})), &["error root-combinator /inputSchema/not openai,vscode"]);
     table.tool("default", root("enum", json!([{}])), &["error root-combinator /inputSchema/enum openai"]);
     table.tool("default", root("if", json!({})), &["warning root-combinator /inputSchema/if vscode"]);
+    let mut condition = json!({ "type": "object", "properties": {}, "else": {}, "then": {}, "if": {} });
+    table.tool("default", json!({ "inputSchema": condition }), &["warning root-combinator /inputSchema/if vscode"]);
+    condition["additionalProperties"] = false.into();
+    table.parameter("openai-strict", condition, &["error unsupported-keyword P/if openai-strict"]);
+    table.tool("default", root("else", json!({})), &["warning root-combinator /inputSchema/else vscode"]);
     table.tool("gemini-openapi", root("if", json!({})), &["error root-combinator /inputSchema/if gemini-openapi"]);
     table.parameter("default", json!({ "oneOf": [{ "type": "object" }, { "allOf": [{ "type": "string" }] }] }), &[]);
     table.tool(
@@ -165,6 +170,23 @@ fn keywords() {
     table.tool(on, gemini(json!({ "type": "array", "items": true })), &["error boolean-schema P/items gemini-openapi"]);
     let untyped_branch = json!({ "anyOf": [{ "required": ["a"] }] });
     table.tool(on, gemini(untyped_branch), &["error object-keyword-without-object P/anyOf/0/required gemini-openapi"]);
+    table.holds();
+}
+
+#[test]
+fn a_lookaround_that_zod_writes_is_a_note() {
+    let mut table = Table::default();
+    for pattern in [
+        r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+\-\.]*)[A-Za-z0-9_+-]@([A-Za-z0-9][A-Za-z0-9\-]*\.)+[A-Za-z]{2,}$",
+        r"^P(?:(\d+W)|(?!.*W)(?=\d|T\d)(\d+Y)?(\d+M)?(\d+D)?(T(?=\d)(\d+H)?(\d+M)?(\d+([.,]\d+)?S)?)?)$",
+        r"^(?=.{1,253}\.?$)[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?(?:\.[a-zA-Z0-9](?:[-0-9a-zA-Z]{0,61}[0-9a-zA-Z])?)*\.?$",
+        r"^(?=[\s\S]*[\p{Extended_Pictographic}\p{Regional_Indicator}\u20E3])[\p{Extended_Pictographic}\p{Emoji_Component}]+$",
+        r"^[A-Z]{2}(?!00|01|99)\d{2}[A-Z0-9]{11,30}$",
+    ] {
+        table.rule("pattern-lookaround", taking(json!({ "pattern": pattern })), &["note P/pattern openai"]);
+    }
+    let own = json!({ "format": "email", "pattern": "^(?!admin@)" });
+    table.rule("pattern-lookaround", taking(own), &["warning P/pattern openai"]);
     table.holds();
 }
 
