@@ -100,7 +100,7 @@ pub(super) fn rank(files: &[SourceFile], wanted: &Wanted, hits: &Hits) -> Vec<Ca
     for candidate in &mut candidates {
         candidate.points -= match files[candidate.file].role {
             Role::Code => 0.0,
-            Role::Data => 2.0,
+            Role::Data | Role::Doubtful => 2.0,
             Role::Secondary => 5.0,
         };
     }
@@ -144,10 +144,13 @@ fn sites(files: &[SourceFile], wanted: &Wanted, hits: &[TextHit]) -> Vec<Site> {
         let share = covered / total * (covered / 16.0).min(1.0);
         // The same words inside a longer text are another description, or prose.
         let points = if is_whole_text { 6.0 * share + 3.0 * length + 1.0 } else { 4.0 * share + 3.0 * length };
-        let points = points - if mention::is_comment(before) { 0.5 } else { 0.0 };
-        Site { at: Stretch { file: hit.file, span: hit.span }, points }
+        let is_comment = mention::is_comment(before) || files[hit.file].is_in_block_comment(hit.span.start);
+        // A doc comment says it plainly. In quotes, it is code that was switched off.
+        let is_switched_off = is_comment && before.ends_with(mention::is_quote);
+        let points = points - if is_comment { 0.5 } else { 0.0 };
+        (!is_switched_off).then_some(Site { at: Stretch { file: hit.file, span: hit.span }, points })
     };
-    joined.into_iter().map(site).filter(|site| site.points >= LEAST_DESCRIPTION).collect()
+    joined.into_iter().filter_map(site).filter(|site| site.points >= LEAST_DESCRIPTION).collect()
 }
 
 /// The constant that holds the description, if it has a name of its own.

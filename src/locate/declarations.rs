@@ -1,12 +1,14 @@
 //! Where a type, a constant or a function is declared, so that a schema can be followed to it.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::file::{SourceFile, Stretch};
-use super::mention::{first_word, last_word};
+use super::file::{SourceFile, Span, Stretch};
+use super::mention::{around, first_word, is_word, last_word};
+use super::role::Role;
 use super::{layout, role};
 
 /// A local variable that is declared further above its use belongs to another function.
@@ -33,11 +35,18 @@ pub(super) struct Declarations<'a> {
     by_file: Vec<OnceLock<Index<'a>>>,
     /// What other files may use: types, and values and functions that speak of schemas.
     shared: OnceLock<Index<'a>>,
+    /// All functions and values that are not indented. There are many, so they are asked last.
+    outermost: OnceLock<Index<'a>>,
 }
 
 impl<'a> Declarations<'a> {
     pub(super) fn new(files: &'a [SourceFile]) -> Self {
-        Self { files, by_file: files.iter().map(|_| OnceLock::new()).collect(), shared: OnceLock::new() }
+        Self {
+            files,
+            by_file: files.iter().map(|_| OnceLock::new()).collect(),
+            shared: OnceLock::new(),
+            outermost: OnceLock::new(),
+        }
     }
 
     /// The declaration that `name` means at `offset` of a file, unless that is in doubt.
@@ -50,11 +59,7 @@ impl<'a> Declarations<'a> {
         }
         let line_of = |declaration: &Declaration| file.line_of(declaration.name.span.start);
         let above = own[..own.partition_point(|declaration| declaration.name.span.start <= offset)].last();
-        let is_local = |declaration: &&Declaration| {
-            declaration.kind == Declared::Value
-                && file.indent(line_of(declaration)) > 0
-                && name.contains(char::is_lowercase)
-        };
+        let is_local = |declaration: &&Declaration| declaration.is_local(file);
         let is_in_reach = |declaration: &&Declaration| {
             let (line, used) = (line_of(declaration), file.line_of(offset));
             let stays_inside =
@@ -74,23 +79,86 @@ impl<'a> Declarations<'a> {
                     || sounds_like_schema(name)
                     || (kind == Declared::Function && line.contains("Schema"))
             };
-            let code = self.files.par_iter().enumerate().filter(|(_, file)| !role::is_data(&file.path));
-            indexed(code.flat_map_iter(|(index, file)| declared_in(index, file, is_shared)).collect())
+            self.index(is_shared)
         });
         // Of several, the one whose path is most like the user's, if there is one.
         let likeness = |declaration: &Declaration| {
             let file = &self.files[declaration.name.file];
-            let same_language = file.path.rsplit('.').next() == user.path.rsplit('.').next();
-            let is_local = declaration.kind == Declared::Value
-                && name.contains(char::is_lowercase)
-                && file.indent(file.line_of(declaration.name.span.start)) > 0;
-            (same_language && !is_local).then_some((file.role == user.role, file.shared_folders(user)))
+            self.is_visible(declaration, user).then_some((file.role == user.role, file.shared_folders(user)))
         };
         let found = shared.get(name).filter(|found| found.len() <= FARTHEST_LOCAL)?;
         let best = found.iter().filter_map(likeness).max()?;
         let mut nearest = found.iter().filter(|declaration| likeness(declaration) == Some(best));
         nearest.next().filter(|_| nearest.next().is_none())
     }
+
+    /// The handler or the value of another file that `span` passes on or spreads, unless that is in doubt.
+    pub(super) fn find_passed(&self, user: &SourceFile, span: &Span) -> Option<&Declaration> {
+        let (name, (before, after)) = (&user.text[span.clone()], around(&user.text, span));
+        let qualifier = before.strip_suffix('.').map(last_word).filter(|word| !word.is_empty());
+        let leading = before.trim_end_matches(|character| is_word(character) || character == '.');
+        let is_spread = before[leading.len()..].starts_with("...") || leading.ends_with("**");
+        let is_passed = (leading.trim().is_empty() || leading.trim_end().ends_with([',', '(', ':', '=']))
+            && (after.trim().is_empty() || after.trim_start().starts_with([',', ')', '}']));
+        if role::is_data(&user.path) || !(is_spread || is_passed) {
+            return None;
+        }
+        let outermost = self
+            .outermost
+            .get_or_init(|| self.index(|kind, _, line| kind != Declared::Type && !line.starts_with([' ', '\t'])));
+        let found = outermost.get(name).filter(|found| found.len() <= FARTHEST_LOCAL)?;
+        let visible: Vec<_> = found.iter().filter(|declaration| self.is_visible(declaration, user)).collect();
+        let is_imported = imports(user, name);
+        let is_meant = |declaration: &&&Declaration| {
+            let path = Path::new(&self.files[declaration.name.file].path);
+            match qualifier {
+                Some(module) => {
+                    let homes = [path.file_stem(), path.parent().and_then(Path::file_name)];
+                    visible.len() == 1 || homes.contains(&Some(module.as_ref()))
+                }
+                None if is_imported => true,
+                None => path.parent() == Path::new(&user.path).parent(),
+            }
+        };
+        let mut meant = visible.iter().filter(is_meant).copied();
+        meant.next().filter(|_| meant.next().is_none())
+    }
+
+    fn index(&self, is_wanted: fn(Declared, &str, &str) -> bool) -> Index<'a> {
+        let code = self.files.par_iter().enumerate().filter(|(_, file)| !role::is_data(&file.path));
+        indexed(code.flat_map_iter(|(index, file)| declared_in(index, file, is_wanted)).collect())
+    }
+
+    fn is_visible(&self, declaration: &Declaration, user: &SourceFile) -> bool {
+        let file = &self.files[declaration.name.file];
+        file.extension() == user.extension()
+            && (file.role != Role::Doubtful || user.role == Role::Doubtful)
+            && !declaration.is_local(file)
+    }
+}
+
+impl Declaration {
+    /// Whether it belongs to one function. Only in Go is an indented type sure to do so.
+    fn is_local(&self, file: &SourceFile) -> bool {
+        let may_be = match self.kind {
+            Declared::Value => file.text[self.name.span.clone()].contains(char::is_lowercase),
+            Declared::Type => file.extension() == "go",
+            Declared::Function => false,
+        };
+        may_be && file.indent(file.line_of(self.name.span.start)) > 0
+    }
+}
+
+/// Whether `name` is first written in a statement that imports it.
+fn imports(file: &SourceFile, name: &str) -> bool {
+    const LONGEST_IMPORT: usize = 200;
+    let is_whole =
+        |at: &usize| !file.text[..*at].ends_with(is_word) && !file.text[at + name.len()..].starts_with(is_word);
+    let Some(first) = file.text.match_indices(name).map(|(at, _)| at).find(is_whole) else { return false };
+    let statement = (0..=file.line_of(first)).rev().take(LONGEST_IMPORT).find(|line| file.indent(*line) == 0);
+    statement
+        .map(|line| file.line(line))
+        .is_some_and(|line| matches!(first_word(line), "import" | "from" | "use") || line.contains("require("))
 }
 
 pub(super) fn sounds_like_schema(name: &str) -> bool {
@@ -122,7 +190,7 @@ fn declared_in(
         let start = name.as_ptr() as usize - file.text.as_ptr() as usize;
         (name, Declaration { name: Stretch { file: index, span: start..start + name.len() }, kind })
     };
-    found.map(placed).collect()
+    found.map(placed).filter(|(_, declaration)| !file.is_in_block_comment(declaration.name.span.start)).collect()
 }
 
 fn key_of(line: &str) -> Option<(&str, Declared)> {

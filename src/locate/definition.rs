@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::candidate::{self, Candidate};
 use super::file::{SourceFile, Span, Stretch};
 use super::mention::{self, Form};
-use super::scan::{self, Wanted};
+use super::role::{self, Role};
+use super::scan::{self, Hits, Wanted};
 use super::{SourceTree, layout};
 use crate::record::SubjectKind;
 
@@ -32,20 +33,20 @@ pub(super) struct Definition {
 pub(super) struct Definitions {
     /// In the order of the wanted entries.
     pub found: Vec<Option<Definition>>,
-    /// The file and the line of each anchor.
-    anchors: BTreeSet<(usize, usize)>,
+    pub anchors: Anchors,
 }
+
+/// The file and the line of each anchor.
+pub(super) type Anchors = BTreeSet<(usize, usize)>;
 
 impl Definitions {
     pub(super) fn find(tree: &SourceTree, wanted: &[Wanted]) -> Self {
         let files = &tree.files[..];
         let mut ranked: Vec<Vec<Candidate>> = (scan::scan(files, wanted).into_par_iter().zip(wanted))
-            .map(|(mut hits, entry)| {
+            .map(|(hits, entry)| {
                 let pin = tree.pins.get(entry.name).filter(|_| entry.kind == SubjectKind::Tool);
-                let counts = |file: usize| pin.map_or(file < tree.searched, |pinned| file == *pinned);
-                hits.names.retain(|hit| counts(hit.file));
-                hits.texts.retain(|hit| counts(hit.file));
-                let mut candidates = candidate::rank(files, entry, &hits);
+                let hits = hits.in_files(|file| pin.map_or(file < tree.searched, |pinned| file == *pinned));
+                let mut candidates = rank_doubtful_last(files, entry, &hits);
                 // The user vouches for the file, so the name alone is enough there.
                 if let Some(name) = hits.names.into_iter().min_by_key(|hit| hit.dropped).filter(|_| pin.is_some()) {
                     candidates.push(Candidate {
@@ -104,11 +105,40 @@ impl Definitions {
             let is_outside = |later: usize, indent: usize| {
                 indent < own || starts_item(later) || (indent == 0 && is_blank(later - 1))
             };
-            (first, layout::end_of(file, line, is_outside))
+            let end = layout::end_of(file, line, is_outside);
+            (first, handler_end(file, end).unwrap_or(end))
         };
         let start = file.span_of(first.unwrap_or(line)..line + 1).start;
         start..end.min(file.span_of(line..ceiling).end)
     }
+}
+
+/// A file that may be a test counts if it is named after the entry, or if it alone has both the
+/// name and the description.
+fn rank_doubtful_last(files: &[SourceFile], entry: &Wanted, hits: &Hits) -> Vec<Candidate> {
+    let counts =
+        |file: usize| files[file].role != Role::Doubtful || role::is_named_after(&files[file].path, entry.name);
+    let mut candidates = candidate::rank(files, entry, &hits.in_files(counts));
+    if candidates.is_empty() && !hits.names.iter().all(|name| counts(name.file)) {
+        candidates = candidate::rank(files, entry, hits);
+        candidates.retain(|candidate| candidate.name.is_some() && candidate.site.is_some());
+    }
+    candidates
+}
+
+/// Where the handler ends that follows a definition's fields as the last argument: `}, handler)`.
+fn handler_end(file: &SourceFile, fields_end: usize) -> Option<usize> {
+    let mut tokens = layout::tokens(&file.text, fields_end..file.text.len());
+    let mut next = || tokens.next().map(|token| &file.text[token.span]);
+    let ("}", ",", first) = (next()?, next()?, next()?) else { return None };
+    let is_inline = matches!(first, "func" | "function" | "async");
+    if !first.starts_with(mention::is_word) {
+        return None;
+    }
+    // A brace or a string after a name starts the next definition of a list.
+    let starts_another = |kind| !is_inline && matches!(kind, layout::Kind::Text | layout::Kind::Symbol(b'{'));
+    let last = tokens.find(|token| token.depth < -1 || starts_another(token.kind))?;
+    (last.kind == layout::Kind::Symbol(b')')).then_some(last.span.end)
 }
 
 /// Of two copies of a definition, the server's is the one near its name and among its other entries.

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use super::role::Role;
+use super::comments;
+use super::role::{self, Role, among};
 use crate::input;
 use crate::record::{Excerpt, Location, Precision};
 
@@ -27,11 +28,24 @@ pub(super) struct SourceFile {
     pub text: String,
     pub role: Role,
     line_starts: OnceLock<Vec<usize>>,
+    block_comments: OnceLock<Vec<Span>>,
 }
 
 impl SourceFile {
     pub(super) fn new(path: String, text: String, role: Role) -> Self {
-        Self { path, text, role, line_starts: OnceLock::new() }
+        Self { path, text, role, line_starts: OnceLock::new(), block_comments: OnceLock::new() }
+    }
+
+    pub(super) fn extension(&self) -> &str {
+        self.path.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub(super) fn is_in_block_comment(&self, offset: usize) -> bool {
+        let blocks = self.block_comments.get_or_init(|| {
+            let has_none = role::is_data(&self.path) || among("py rb sh ex exs", self.extension());
+            if has_none { Vec::new() } else { comments::blocks(&self.text) }
+        });
+        blocks.get(blocks.partition_point(|block| block.end <= offset)).is_some_and(|block| block.start <= offset)
     }
 
     /// How many steps the paths of two files have in common.

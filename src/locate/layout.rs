@@ -1,5 +1,6 @@
 //! Words, strings, brackets and indentation: as much structure as all languages have in common.
 
+use super::comments;
 use super::file::{SourceFile, Span};
 use super::mention::is_word;
 
@@ -64,7 +65,7 @@ pub(super) fn tokens(text: &str, span: Span) -> impl Iterator<Item = Token> {
 fn comment_length(before: &str, rest: &str) -> Option<usize> {
     if (rest.starts_with("//") && !before.ends_with([':', '\\'])) || rest.starts_with("# ") {
         Some(rest.find('\n').unwrap_or(rest.len()))
-    } else if rest.starts_with("/**") || rest.starts_with("/* ") {
+    } else if comments::opens(before, rest) {
         rest.find("*/").map(|end| end + 2)
     } else {
         None

@@ -4,6 +4,7 @@
 //! they were written.
 
 mod candidate;
+mod comments;
 mod declarations;
 mod definition;
 mod file;

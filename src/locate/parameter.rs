@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde_json::Value;
 
 use super::declarations::Declarations;
-use super::definition::Definition;
+use super::definition::{Anchors, Definition};
 use super::file::{SourceFile, Span, Stretch};
 use super::layout::{self, Kind};
 use super::letters::{folded, holds};
@@ -69,10 +69,20 @@ pub(super) fn steps<'a>(entry: &'a Value, pointer: &str) -> Vec<Step<'a>> {
 pub(super) struct Parameters<'a> {
     files: &'a [SourceFile],
     declarations: Declarations<'a>,
+    anchors: Anchors,
     members: Memory<Members>,
-    references: Memory<Vec<Scope>>,
+    /// For each `Reach`.
+    references: [Memory<Vec<Scope>>; 2],
     /// For a whole definition, the scopes of its input and of its output.
     outermost: [Memory<Vec<Scope>>; 2],
+}
+
+/// Which declarations of other files are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Schemas,
+    /// Also handlers and values of any name.
+    Passed,
 }
 
 type Memory<T> = Mutex<HashMap<Scope, Arc<T>>>;
@@ -88,12 +98,13 @@ fn remembered<T>(memory: &Memory<T>, scope: &Scope, work: impl FnOnce() -> T) ->
 }
 
 impl<'a> Parameters<'a> {
-    pub(super) fn new(files: &'a [SourceFile]) -> Self {
+    pub(super) fn new(files: &'a [SourceFile], anchors: Anchors) -> Self {
         Self {
             files,
             declarations: Declarations::new(files),
+            anchors,
             members: Mutex::default(),
-            references: Mutex::default(),
+            references: Default::default(),
             outermost: Default::default(),
         }
     }
@@ -116,7 +127,8 @@ impl<'a> Parameters<'a> {
             let taken = found.as_ref().unwrap_or(&definition.anchor);
             match step {
                 Step::Property { name, description, siblings } => {
-                    let Some((scope, member)) = self.member(&scopes, name, description, siblings, taken) else { break };
+                    let within = |reach| self.member(&scopes, reach, name, description, siblings, taken);
+                    let Some((scope, member)) = within(Reach::Schemas).or_else(|| within(Reach::Passed)) else { break };
                     if position + 1 < steps.len() {
                         scopes = vec![scope::of_member(self.files, &scope, &member)];
                     }
@@ -125,7 +137,7 @@ impl<'a> Parameters<'a> {
                 Step::Definition { name } => {
                     let (file, offset) = (definition.anchor.file, definition.anchor.span.start);
                     let Some(declaration) = self.declarations.find(name, file, offset) else { break };
-                    scopes = scope::of_declaration(self.files, declaration, &declaration.name);
+                    scopes = scope::of_declaration(self.files, &self.anchors, declaration, &declaration.name);
                     found = Some(declaration.name.clone());
                 }
             }
@@ -146,8 +158,8 @@ impl<'a> Parameters<'a> {
     }
 
     /// The declarations that `scope` names.
-    fn references(&self, scope: &Scope) -> Arc<Vec<Scope>> {
-        remembered(&self.references, scope, || {
+    fn references(&self, scope: &Scope, reach: Reach) -> Arc<Vec<Scope>> {
+        remembered(&self.references[reach as usize], scope, || {
             let file = &self.files[scope.file];
             let is_data = role::is_data(&file.path);
             let mut seen = HashSet::new();
@@ -164,14 +176,19 @@ impl<'a> Parameters<'a> {
                     _ => None,
                 }
                 .filter(|name| seen.insert(*name))
-                .and_then(|name| self.declarations.find(name, scope.file, token.span.start))
+                .and_then(|name| {
+                    let may_be_passed =
+                        reach == Reach::Passed && token.kind == Kind::Word && scope.reading == Reading::Schema;
+                    let passed = || may_be_passed.then(|| self.declarations.find_passed(file, &token.span)).flatten();
+                    self.declarations.find(name, scope.file, token.span.start).or_else(passed)
+                })
             });
             let user = Stretch { file: scope.file, span: scope.span.clone() };
             let is_inside = |name: &Stretch| name.file == scope.file && scope.span.contains(&name.span.start);
             named
                 .filter(|declaration| !is_inside(&declaration.name))
                 .take(MOST_SCOPES)
-                .flat_map(|declaration| scope::of_declaration(self.files, declaration, &user))
+                .flat_map(|declaration| scope::of_declaration(self.files, &self.anchors, declaration, &user))
                 .collect()
         })
     }
@@ -185,6 +202,7 @@ impl<'a> Parameters<'a> {
     fn member(
         &self,
         scopes: &[Scope],
+        reach: Reach,
         name: &str,
         description: &str,
         siblings: &Value,
@@ -234,7 +252,7 @@ impl<'a> Parameters<'a> {
             let named = level
                 .iter()
                 .filter(|scope| scope.reading != Reading::Body)
-                .flat_map(|scope| self.references(scope).to_vec());
+                .flat_map(|scope| self.references(scope, reach).to_vec());
             level = named.filter(|scope| seen.insert(scope.clone())).take(MOST_SCOPES).collect();
         }
         best.map(|(_, scope, member)| (scope, member))

@@ -43,14 +43,15 @@ impl<'a> Places<'a> {
                 wanted.push(Wanted::new(kind, entry));
             }
         }
+        let definitions = Definitions::find(tree, &wanted);
         Self {
             tree,
-            definitions: Definitions::find(tree, &wanted),
+            parameters: Parameters::new(&tree.files, definitions.anchors.clone()),
+            definitions,
             extents: wanted.iter().map(|_| OnceLock::new()).collect(),
             wanted,
             starts,
             positions,
-            parameters: Parameters::new(&tree.files),
             saved: OnceLock::new(),
             construction: OnceLock::new(),
         }
@@ -165,7 +166,8 @@ impl<'a> Places<'a> {
                         mention::form_of(&file.text, &(start..span.end - 1)),
                         Some(Form::Function | Form::Identifier)
                     );
-                    !declares && !mention::is_comment(before) && !before.ends_with("-> ")
+                    let is_comment = mention::is_comment(before) || file.is_in_block_comment(span.start);
+                    !declares && !is_comment && !before.ends_with("-> ")
                 })?;
                 Some((file, span))
             });

@@ -1,5 +1,7 @@
 //! What a file's path says about whether a server can be defined in it.
 
+use super::letters::{folded, holds};
+
 /// The kinds of file that are searched. Tests, docs and dependencies are not even read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -8,6 +10,8 @@ pub(super) enum Role {
     Data,
     /// Examples, scripts and built output. They count when nothing better matches.
     Secondary,
+    /// Code that is named like a test, as `run_test.ts` is, but may be a tool about tests.
+    Doubtful,
 }
 
 /// Files that describe a package, best first.
@@ -30,7 +34,31 @@ pub(super) fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-pub(super) fn is_skipped_folder(name: &str) -> bool {
+/// Folders that JavaScript is compiled to when there is a `src` beside them.
+pub(super) const OUTPUT_FOLDERS: &str = "lib bin esm cjs bundle";
+
+/// Whether the folder at `path`, which starts below the source folder, is left unread.
+pub(super) fn is_skipped_folder(path: &str) -> bool {
+    let (above, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_below = |folder: &str| above.split('/').any(|step| step.eq_ignore_ascii_case(folder));
+    let groups_tools = above.rsplit('/').next().is_some_and(|parent| parent.eq_ignore_ascii_case("tools"));
+    // These are also things that tools are about.
+    let may_be_topic = || {
+        outside_package(path).len() < path.len()
+            || (among("snapshots coverage", name) && (is_below("src") || is_below("tools")))
+            || (groups_tools
+                && (among("test tests fixtures mocks", name) || (among("vendor target", name) && is_below("src"))))
+    };
+    is_named_as_no_source(name) && !may_be_topic()
+}
+
+/// `folders` without those that spell a Java package, in which `com/example/demo` is no example.
+fn outside_package(folders: &str) -> &str {
+    let roots = ["main/java/", "main/kotlin/", "main/scala/", "main/groovy/", "com/example", "org/example"];
+    &folders[..roots.iter().filter_map(|root| folders.find(root)).min().unwrap_or(folders.len())]
+}
+
+fn is_named_as_no_source(name: &str) -> bool {
     // .NET names a test project `Shop.Tests` or `Shop.UnitTests`.
     let test_project = name.ends_with("Tests") || [".Test", "-tests", "_tests"].iter().any(|end| name.ends_with(end));
     among(DEPENDENCY_FOLDERS, name) || among(TEST_FOLDERS, name) || test_project
@@ -45,35 +73,82 @@ pub(super) fn is_data(path: &str) -> bool {
 pub(super) fn of(path: &str) -> Option<Role> {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let is_test = [".test", ".spec", "_test", "_tests", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
-        || stem.starts_with("test_")
-        || among("tests conftest", stem);
+    let is_code = !extension.is_empty() && !is_data(name);
     let only_describes = among(NEVER_SOURCE, extension)
         || among(MANIFESTS, name)
-        || among("readme changelog changes license notice mcp-interview mcp-interviewer", stem)
+        || (among("readme changelog changes license notice", stem) && !is_code)
+        || among("mcp-interview mcp-interviewer", stem)
         || [".min", ".d", "-lock"].iter().any(|end| stem.ends_with(end));
-    if only_describes || (is_test && !among("openapi.spec api.spec api_spec openapi_spec", stem)) {
+    let is_api = among("openapi.spec api.spec api_spec openapi_spec", stem);
+    let is_test =
+        [".test", ".spec"].iter().any(|end| stem.ends_with(end)) || name.ends_with("_test.go") || stem == "conftest";
+    let sounds_like_test = ["_test", "_tests", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
+        || stem.starts_with("test_")
+        || among("tests", stem);
+    let is_secondary = outside_package(folders).split('/').any(|folder| among(SECONDARY_FOLDERS, folder));
+    if only_describes || (is_test && !is_api) {
         None
-    } else if folders.split('/').any(|folder| among(SECONDARY_FOLDERS, folder)) {
+    } else if (sounds_like_test && !is_api) || folders.split('/').any(is_named_as_no_source) {
+        (is_code && !is_secondary).then_some(Role::Doubtful)
+    } else if is_secondary {
         Some(Role::Secondary)
     } else {
         Some(if is_data(name) { Role::Data } else { Role::Code })
     }
 }
 
+/// Whether the file's name is part of `name`, as `tests.ts` is of `list_tests`.
+pub(super) fn is_named_after(path: &str, name: &str) -> bool {
+    let file = path.rsplit('/').next().unwrap_or(path);
+    holds(name, &folded(file.rsplit_once('.').map_or(file, |(stem, _)| stem)))
+}
+
+/// Whether a line starts as only the lines of tests do.
+pub(super) fn holds_tests(text: &str) -> bool {
+    const STARTS: &str = "import pytest|from pytest|@pytest|import unittest|from unittest|assert |assert_|assert.|\
+        assertEquals|assertThat|self.assert|Assert.|expect(|describe(|describe |it(|test(|RSpec.|[Fact|[Theory|[Test]|\
+        [TestMethod|[TestCase|@Test|#[test]|#[tokio::test";
+    let starts: Vec<&str> = STARTS.split('|').collect();
+    text.lines().map(str::trim_ascii_start).any(|line| starts.iter().any(|start| line.starts_with(start)))
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{Role, of};
+    use super::{Role, is_skipped_folder, of};
 
     #[test]
     fn a_path_gives_its_role() {
-        for path in ["a_test.go", "src/a.test.ts", "test_a.py", "ATests.cs", "README", "a.md", "a.d.ts", "a.min.js"] {
+        for path in
+            ["a_test.go", "src/a.test.ts", "test_a.json", "CHANGELOG.yml", "README", "a.md", "a.d.ts", "a.min.js"]
+        {
             assert_eq!(of(path), None, "{path}");
         }
-        for path in ["src/latest.ts", "contest.py", "bin/server", "tools/testing.go"] {
+        for path in [
+            "src/latest.ts",
+            "contest.py",
+            "bin/server",
+            "tools/testing.go",
+            "tools/changelog.ts",
+            "src/main/java/com/example/demo/A.java",
+        ] {
             assert_eq!(of(path), Some(Role::Code), "{path}");
         }
         assert_eq!(of("api/openapi.yaml"), Some(Role::Data));
-        assert_eq!(of("dist/index.js"), Some(Role::Secondary));
+        for path in ["dist/index.js", "examples/src/main/java/org/a/A.java", "java/examples/A.java"] {
+            assert_eq!(of(path), Some(Role::Secondary), "{path}");
+        }
+        for path in ["test_a.py", "ATests.cs", "tools/snapshots/create.ts"] {
+            assert_eq!(of(path), Some(Role::Doubtful), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_folder_that_may_be_a_topic_is_read() {
+        for path in ["tests", "src/test", "src/vendor", "tools/vendor", "src/tools/node_modules", "tools/__tests__"] {
+            assert!(is_skipped_folder(path), "{path}");
+        }
+        for path in ["src/tools/vendor", "Tools/Tests", "src/snapshots", "src/main/java/org/shop/vendor"] {
+            assert!(!is_skipped_folder(path), "{path}");
+        }
     }
 }

@@ -97,6 +97,15 @@ pub(super) struct Hits {
     pub texts: Vec<TextHit>,
 }
 
+impl Hits {
+    pub(super) fn in_files(&self, counts: impl Fn(usize) -> bool) -> Self {
+        Self {
+            names: self.names.iter().filter(|hit| counts(hit.file)).cloned().collect(),
+            texts: self.texts.iter().filter(|hit| counts(hit.file)).cloned().collect(),
+        }
+    }
+}
+
 enum Purpose<'a> {
     Name { spelling: &'a str, dropped: u8 },
     Phrase { start: usize },
@@ -191,7 +200,7 @@ pub(super) fn scan(files: &[SourceFile], wanted: &[Wanted]) -> Vec<Hits> {
 }
 
 fn name_hit(index: usize, file: &SourceFile, span: Span, spelling: &str, dropped: u8) -> Option<Hit> {
-    let form = mention::form_of(&file.text, &span)?;
+    let form = mention::form_of(&file.text, &span).filter(|_| !file.is_in_block_comment(span.start))?;
     let written = &file.text[span.clone()];
     let is_one_name = written
         .chars()

@@ -1,7 +1,7 @@
 //! The stretches of source in which a parameter may be declared.
 
 use super::declarations::{Declaration, Declared, sounds_like_schema};
-use super::definition::Definition;
+use super::definition::{Anchors, Definition};
 use super::file::{SourceFile, Span, Stretch};
 use super::layout::{self, Kind};
 use super::letters::{folded, holds};
@@ -85,24 +85,36 @@ pub(super) fn of_definition(
     scopes.into_iter().filter(|scope| !scope.span.is_empty()).collect()
 }
 
-/// `user` is the text that names the declaration.
-pub(super) fn of_declaration(files: &[SourceFile], declaration: &Declaration, user: &Stretch) -> Vec<Scope> {
+/// `user` is the text that names the declaration. What holds the definition of an entry is left
+/// out, since the parameters in it are that entry's.
+pub(super) fn of_declaration(
+    files: &[SourceFile],
+    anchors: &Anchors,
+    declaration: &Declaration,
+    user: &Stretch,
+) -> Vec<Scope> {
     let Stretch { file: index, span: name } = &declaration.name;
     let file = &files[*index];
-    let block = layout::block(file, file.line_of(name.start));
+    let line = file.line_of(name.start);
+    let block = layout::block(file, line);
+    let next_entry = anchors.range((*index, line)..(*index + 1, 0)).next();
+    let next_entry = next_entry.map_or(usize::MAX, |(_, line)| file.span_of(*line..line + 1).start);
+    if next_entry < block.end {
+        return Vec::new();
+    }
     let scope = |span: Span, reading| Scope { file: *index, span, reading };
     let after_name =
         file.text.ceil_char_boundary(name.end + usize::from(file.text[name.end..].starts_with(['"', '\''])));
-    let runs = declaration.kind == Declared::Function || file.line(file.line_of(name.start)).contains("=>");
-    let builds_schema =
-        sounds_like_schema(&file.text[name.clone()]) || holds(file.line(file.line_of(name.start)), b"schema");
-    // The statements between a variable and its use may add to it.
+    let runs = declaration.kind == Declared::Function || file.line(line).contains("=>");
+    let builds_schema = sounds_like_schema(&file.text[name.clone()]) || holds(file.line(line), b"schema");
+    // The statements between a variable and its use may add to it. What they add to a server is other tools.
     let is_variable = declaration.kind == Declared::Value
         && *index == user.file
-        && file.indent(file.line_of(name.start)) > 0
-        && file.text[after_name..].starts_with(" :=");
+        && file.indent(line) > 0
+        && file.text[after_name..].starts_with(" :=")
+        && !holds(file.line(line), b"server");
     match layout::signature(file, name.end).filter(|_| runs && !builds_schema) {
-        None if is_variable => vec![scope(after_name..block.end.max(user.span.start), Reading::Schema)],
+        None if is_variable => vec![scope(after_name..block.end.max(user.span.start.min(next_entry)), Reading::Schema)],
         Some(signature) => vec![
             scope(signature.end..block.end.max(signature.end), Reading::Body),
             scope(signature, Reading::Signature),

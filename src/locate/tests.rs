@@ -10,7 +10,7 @@ use crate::record::{Finding, Interview, Severity, SubjectKind};
 
 const PIECES: &str = "get_é|get_é|\"get_é\"|name: \"get_é\"|@tool\ndef get_é(|tool(\"get_é\", |Returns the thing that was asked for.|\
     \"Returns the thing that was asked for.\"|path|path: |\"path\": {|path: Model|inner: x|class Model|const Model = |Model := |func |\
-    outputSchema|\"outputSchema\"|async|=>|title = |\n|\n|\n  |\n\n| |(|)|{|}|[|]|,|:|=|\"|'|`|`{|\"\"\"|\"\"\"{|\\|\\u00e9|//|/* |# |天|\u{a0}|- |.|new Server(";
+    outputSchema|\"outputSchema\"|async|=>|title = |\n|\n|\n  |\n\n| |(|)|{|}|[|]|,|:|=|\"|'|`|`{|\"\"\"|\"\"\"{|\\|\\u00e9|//|/* |/*|*/|...|}, |import |# |天|\u{a0}|- |.|new Server(";
 
 #[test]
 fn no_source_makes_the_search_panic_or_underline_outside_its_line() {

@@ -58,6 +58,7 @@ impl SourceTree {
                 Some(SourceFile::new(relative(&root, &path), without_tests(&path, file::read(&path)?), role))
             })
             .filter(|file| !is_our_output(file))
+            .filter(|file| file.role != Role::Doubtful || !role::holds_tests(&file.text))
             .collect();
         drop_saved_catalogs(&mut files);
         demote_compiled(&mut files);
@@ -125,15 +126,16 @@ fn list(options: &Options, budget: Budget) -> (Vec<(PathBuf, Role)>, Option<Stop
     let (mut listed, mut entries, mut bytes) = (Vec::new(), 0, 0);
     for source in options.sources.iter().map(|source| real_path(source)) {
         let in_repository = git_root(&source).is_some();
+        let top = source.clone();
         let walk = WalkBuilder::new(&source)
             .require_git(in_repository)
             .parents(in_repository)
             // One person's global ignores would give other lines than CI gives.
             .git_global(false)
             .sort_by_file_name(Ord::cmp)
-            .filter_entry(|entry| {
+            .filter_entry(move |entry| {
                 !(entry.file_type().is_some_and(|kind| kind.is_dir())
-                    && role::is_skipped_folder(&entry.file_name().to_string_lossy()))
+                    && role::is_skipped_folder(&relative(&top, entry.path())))
             })
             .build();
         for entry in walk.flatten() {
@@ -201,11 +203,37 @@ fn drop_saved_catalogs(files: &mut Vec<SourceFile>) {
     files.retain(|file| !is_catalog(file) || loaded.contains(&name_of(file)));
 }
 
-/// JavaScript beside TypeScript of the same name was compiled from it.
+/// JavaScript was compiled if TypeScript of the same name stands beside it or beside its folder of
+/// output, or if that folder stands beside `src`.
 fn demote_compiled(files: &mut [SourceFile]) {
-    let compiled: HashSet<String> =
-        files.iter().filter_map(|file| Some(format!("{}.js", file.path.strip_suffix(".ts")?))).collect();
-    files.iter_mut().filter(|file| compiled.contains(&file.path)).for_each(|file| file.role = Role::Secondary);
+    let stem = |path: &str| path.rsplit_once('.').map_or(path, |(stem, _)| stem).to_owned();
+    let is_typed = |file: &&SourceFile| role::among("ts tsx mts cts", file.extension());
+    let is_plain = |file: &SourceFile| role::among("js mjs cjs", file.extension());
+    if !files.iter().any(is_plain) {
+        return;
+    }
+    let typed: HashSet<String> = files.iter().filter(is_typed).map(|file| stem(&file.path)).collect();
+    let packages: HashSet<String> = (files.iter().filter(|file| is_typed(file) || is_plain(file)))
+        .flat_map(|file| folders_of(&file.path).filter(|(_, name, _)| *name == "src"))
+        .map(|(above, ..)| above.to_owned())
+        .collect();
+    for file in files.iter_mut().filter(|file| is_plain(file)) {
+        let is_output = folders_of(&file.path).any(|(above, name, below)| {
+            role::among(role::OUTPUT_FOLDERS, name)
+                && (packages.contains(above) || typed.contains(&format!("{above}{}", stem(below))))
+        });
+        if is_output || typed.contains(&stem(&file.path)) {
+            file.role = Role::Secondary;
+        }
+    }
+}
+
+/// Each folder of `path`, between what is above it and what is below it.
+fn folders_of(path: &str) -> impl Iterator<Item = (&str, &str, &str)> {
+    path.match_indices('/').map(|(end, _)| {
+        let start = path[..end].rfind('/').map_or(0, |slash| slash + 1);
+        (&path[..start], &path[start..end], &path[end + 1..])
+    })
 }
 
 fn git_root(folder: &Path) -> Option<&Path> {

@@ -114,3 +114,32 @@ fn a_removed_parameter_is_reported_on_its_tool() {
     let run = project.check(json!([tool()]), &["--baseline", "earlier.json"]);
     assert_eq!(shown(&run.findings("breaking-change")[0]["location"]), "a.js:2 tool");
 }
+
+#[test]
+fn a_test_or_a_comment_is_no_definition_even_when_there_is_no_other() {
+    for (path, text) in [
+        ("a.js", format!("/*{DEFINITION}*/")),
+        ("a.js", DEFINITION.replace('\n', "\n// ")),
+        ("photo_test.js", format!("{DEFINITION}test('tags', () => {{}});")),
+        ("tools/tests/tag_photo.js", format!("{DEFINITION}expect(server).toBeDefined();")),
+    ] {
+        let project = Project::new();
+        project.write("package.json", "{}").write(path, &text);
+        assert_eq!(live(&project, &[], &[]), "package.json:1 fallback", "{path}: {text}");
+    }
+}
+
+#[test]
+fn a_neighbour_s_parameter_is_not_taken() {
+    let source = r#"
+type Other struct {
+	Tags []any `json:"tags"`
+}
+func other(in Other) {}
+func main() {
+	s := mcp.NewServer(nil, nil)
+	mcp.AddTool(s, &mcp.Tool{Name: "not_listed"}, other)
+	mcp.AddTool(s, &mcp.Tool{Name: "tag_photo", Description: "Puts tags on one photo of the album."}, library.Tag)
+}"#;
+    assert_eq!(live(Project::new().write("main.go", source), &[], &[]), "main.go:9 tool");
+}

@@ -106,6 +106,21 @@ fn csharp() {
 }
 
 #[test]
+fn a_parameter_is_followed_through_its_own_handler() {
+    check(include_str!("servers/handlers.txt"));
+}
+
+#[test]
+fn comments_and_built_output_lose_to_the_source() {
+    check(include_str!("servers/copies.txt"));
+}
+
+#[test]
+fn a_misleading_path_hides_no_tool() {
+    check(include_str!("servers/paths.txt"));
+}
+
+#[test]
 fn files_saved_on_windows_give_the_same_lines() {
     let bundle = include_str!("servers/csharp.txt");
     check_saved_as(bundle, |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes());
