@@ -104,7 +104,9 @@ impl Secrets {
                 format!("{name}{REDACTED}")
             }
             (_, Some(shown)) => shown.join(" "),
-            (Some((name, value)), None) if value.contains("://") => format!("{name}{}", self.add_word(value)),
+            (Some((name, value)), None) if name.starts_with('-') || value.contains("://") => {
+                format!("{name}{}", self.add_word(value))
+            }
             _ => self.add_embedded(word),
         }
     }

@@ -192,7 +192,7 @@ mod tests {
             assert!(!in_command.add_command(&[word.to_owned()])[0].contains("Zq81"), "{word}");
             in_variable.add_named("SETTINGS", &word.replace("other,", ""));
             for secrets in [in_command, in_variable] {
-                assert_eq!(secrets.scrub("Zq81xVb77LmN mcp-server-shop"), "[redacted] mcp-server-shop", "{word}");
+                assert_eq!(secrets.scrub("mcp-server-shop Zq81xVb77LmN"), "mcp-server-shop [redacted]", "{word}");
             }
         }
     }
