@@ -1,7 +1,9 @@
 //! One view of the tool calls, resource reads and prompt gets of a run, whichever tool recorded it.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::examine::{Question, examine, excerpt, texts};
@@ -11,6 +13,17 @@ use crate::secrets::Secrets;
 /// The codes of a server that failed in itself: internal error, method not found and parse error, and the codes that
 /// SDKs give to an exception that nobody caught.
 const INTERNAL_CODES: [i64; 5] = [-32603, -32601, -32700, -32000, 0];
+
+/// How servers say that they have no such thing, with its name before or after the verdict.
+static NO_SUCH_THING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?xi)
+        (?: (?: unknown | unrecognized | no \x20 such ) \x20 (?<noun> tool | prompt | resource ) (?: \x20 (?: name | uri ) )?
+          | (?<subject> tool | prompt | resource ) :? \x20 (?: (?<before> \S+ ) \x20 )?? (?: was \x20 )?
+            (?: not \x20 found | does \x20 not \x20 exist )
+        ) :? \x20* (?<after> \S* )";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+const RESOURCE_NOT_FOUND: i64 = -32002;
 
 /// A request that was sent.
 pub(crate) struct Call<'a> {
@@ -89,6 +102,25 @@ impl<'a> Call<'a> {
     /// Whether the call was meant to succeed.
     pub(crate) fn is_in_earnest(&self) -> bool {
         self.trace.invalid.is_none() && !self.trace.expects_error && self.trace.arguments_valid != Some(false)
+    }
+
+    /// Whether the server answered that it has no such tool, resource or prompt.
+    pub(crate) fn is_disowned(&self) -> bool {
+        if !matches!(self.ending(), Ending::Declined | Ending::InternalError) {
+            return false;
+        }
+        if matches!(self.trace.failure, Some(Failure::ProtocolError { code: RESOURCE_NOT_FOUND, .. })) {
+            return self.kind == SubjectKind::Resource;
+        }
+        NO_SUCH_THING.captures_iter(&self.answer()).any(|found| {
+            let part =
+                |group| found.name(group).map_or("", |part| part.as_str().trim_matches(['\'', '"', '`', '.', ',']));
+            let names = ["before", "after"].map(part);
+            // Without a name, the answer may be about what an argument names.
+            let is_about_it = names.contains(&self.name)
+                || names == ["", ""] && self.arguments.as_object().is_none_or(|arguments| arguments.is_empty());
+            is_about_it && ["noun", "subject"].map(part).concat().eq_ignore_ascii_case(self.kind.noun())
+        })
     }
 
     /// The start of what the server answered.

@@ -14,6 +14,7 @@ use crate::wording::code;
 const MAX_INPUT_ROUNDS: usize = 10;
 const USUAL_POLL: Duration = Duration::from_millis(250);
 const SHORTEST_POLL: Duration = Duration::from_millis(20);
+const PULSE_WAIT: Duration = Duration::from_secs(2);
 const CANCEL_WAIT: Duration = Duration::from_secs(1);
 
 /// All round trips together get the time of one request. `as_task` asks for a task of revision 2025-11-25.
@@ -25,6 +26,23 @@ pub(super) async fn exchange(session: &Session, method: &str, params: Value, as_
         exchange.with_old_task(method, params).await
     } else {
         exchange.send(method, params).await
+    }
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Pulse {
+    Answered,
+    Silent,
+    Gone(String),
+}
+
+/// Asks the cheapest question of the spoken revision. An error is an answer too.
+pub(super) async fn pulse(session: &Session) -> Pulse {
+    let method = if revision::is_stateless(session.revision()) { "server/discover" } else { "ping" };
+    match session.request(method, json!({}), PULSE_WAIT.min(session.timeout())).await {
+        Ok(_) | Err(RequestError::Rpc { .. }) => Pulse::Answered,
+        Err(RequestError::Gone(detail)) => Pulse::Gone(detail),
+        Err(_) => Pulse::Silent,
     }
 }
 

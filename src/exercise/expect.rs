@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::examine::{excerpt, texts};
+use super::examine::texts;
 use super::plan::template::{Audience, Bindings};
+use super::plan::variables::Variables;
 use super::plan::{Capture, PlannedStep};
 use crate::record::{Examination, Failure, Unmet};
 use crate::schema::pointer_steps;
@@ -20,6 +21,7 @@ pub(super) struct Answer<'a> {
     tokens: usize,
     elapsed: Duration,
     secrets: &'a Secrets,
+    variables: &'a Variables,
 }
 
 impl<'a> Answer<'a> {
@@ -29,6 +31,7 @@ impl<'a> Answer<'a> {
         outcome: &'a Result<(Value, Examination), Failure>,
         elapsed: Duration,
         secrets: &'a Secrets,
+        variables: &'a Variables,
     ) -> Option<Self> {
         let (result, text, is_error, tokens) = match outcome {
             Ok((result, facts)) => {
@@ -39,7 +42,7 @@ impl<'a> Answer<'a> {
             Err(Failure::ProtocolError { message, .. }) => (&Value::Null, message.clone(), true, 0),
             Err(failure) => (&Value::Null, failure.to_string(), true, 0),
         };
-        Some(Self { result, text, is_error, tokens, elapsed, secrets })
+        Some(Self { result, text, is_error, tokens, elapsed, secrets, variables })
     }
 
     pub fn is_error(&self) -> bool {
@@ -47,7 +50,7 @@ impl<'a> Answer<'a> {
     }
 
     fn quoted(&self, text: &str) -> String {
-        code(&excerpt(text, 200, self.secrets))
+        code(&self.variables.hide(&self.secrets.scrub(text)))
     }
 
     fn shown_text(&self) -> String {

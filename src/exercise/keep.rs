@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::examine::excerpt;
-use crate::record::Failure;
+use super::plan::variables::Variables;
+use crate::record::{Examination, Failure};
 use crate::secrets::Secrets;
 use crate::wording::shorten;
 
@@ -31,8 +31,9 @@ pub(super) struct Keeper {
 
 impl Keeper {
     /// Redacts and cuts `value`, and says whether it was cut.
-    pub fn result(&mut self, value: &mut Value, secrets: &Secrets) -> bool {
+    pub fn result(&mut self, value: &mut Value, secrets: &Secrets, variables: &Variables) -> bool {
         secrets.scrub_json(value);
+        variables.hide_in(value);
         let granted = if self.kept < KEPT_IN_A_RUN { KEPT } else { KEPT_AFTER_THAT };
         let mut room = granted;
         let was_cut = cut(value, &mut room, 0);
@@ -41,13 +42,27 @@ impl Keeper {
     }
 }
 
-pub(super) fn failure(mut failure: Failure, secrets: &Secrets) -> Failure {
+pub(super) fn log(text: &str, secrets: &Secrets, variables: &Variables) -> String {
+    shorten(&variables.hide(&secrets.scrub(text)), LONGEST_FAILURE).into_owned()
+}
+
+/// Its quotations are free of secrets already.
+pub(super) fn examination(mut facts: Examination, variables: &Variables) -> Examination {
+    let mismatches = facts.mismatch.iter_mut().chain(&mut facts.format_mismatch);
+    let quotations = mismatches.flat_map(|mismatch| [&mut mismatch.message, &mut mismatch.pointer]);
+    for text in quotations.chain(&mut facts.malformed).chain(&mut facts.plain_failure) {
+        *text = variables.hide(text);
+    }
+    facts
+}
+
+pub(super) fn failure(mut failure: Failure, secrets: &Secrets, variables: &Variables) -> Failure {
     match &mut failure {
         Failure::ProtocolError { message: text, .. }
         | Failure::Http { detail: text, .. }
         | Failure::Crash { detail: text, .. }
         | Failure::Unreadable { detail: text }
-        | Failure::Unfinished { detail: text } => *text = excerpt(text, LONGEST_FAILURE, secrets),
+        | Failure::Unfinished { detail: text } => *text = log(text, secrets, variables),
         Failure::Timeout { .. } => {}
     }
     failure
@@ -98,7 +113,7 @@ mod tests {
     fn a_huge_result_keeps_its_shape() {
         let block = json!({ "text": "é".repeat(1_000_000), "type": "text" });
         let mut value = json!({ "content": [block, block], "structuredContent": vec![1; 99_999], "isError": true });
-        assert!(Keeper::default().result(&mut value, &Secrets::default()));
+        assert!(Keeper::default().result(&mut value, &Secrets::default(), &Variables::default()));
         assert!(value.to_string().chars().count() < KEPT + 1_000);
         assert_eq!((&value["content"][0]["type"], &value["isError"]), (&json!("text"), &json!(true)));
     }
@@ -106,14 +121,14 @@ mod tests {
     #[test]
     fn a_long_run_keeps_less_of_each_result() {
         let mut keeper = Keeper::default();
-        let mut is_cut = || keeper.result(&mut json!("a".repeat(50_000)), &Secrets::default());
+        let mut is_cut = || keeper.result(&mut json!("a".repeat(50_000)), &Secrets::default(), &Variables::default());
         assert_eq!((0..200).position(|_| is_cut()), Some(160));
     }
 
     #[test]
     fn a_deep_result_can_be_read_again_from_the_record() {
         let mut value = (0..126).fold(json!(1), |inner, _| json!([inner]));
-        assert!(Keeper::default().result(&mut value, &Secrets::default()));
+        assert!(Keeper::default().result(&mut value, &Secrets::default(), &Variables::default()));
         let record = json!({ "test": { "steps": [{ "output": value }] } });
         assert!(serde_json::from_str::<Value>(&record.to_string()).is_ok());
     }
@@ -123,7 +138,7 @@ mod tests {
         let whole =
             json!({ "content": [{ "type": "text", "text": "a".repeat(30_000) }], "structuredContent": [1, {}] });
         let mut value = whole.clone();
-        assert!(!Keeper::default().result(&mut value, &Secrets::default()));
+        assert!(!Keeper::default().result(&mut value, &Secrets::default(), &Variables::default()));
         assert_eq!(value, whole);
     }
 }

@@ -1,15 +1,16 @@
 //! The one runner, for a plan from any source.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::examine::{Question, examine, excerpt};
-use super::exchange::exchange;
+use super::exchange::{Pulse, exchange, pulse};
 use super::expect::Answer;
 use super::plan::Origin;
 use super::plan::template::{Audience, Bindings};
+use super::plan::variables::Variables;
 use super::{Plan, PlannedStep, Safety, calls, keep};
 use crate::connect::Session;
 use crate::progress::Progress;
@@ -31,12 +32,31 @@ pub(crate) async fn run(
     let plan_file = if let Origin::File(path) = &plan.origin { Some(path.clone()) } else { None };
     let run = TestRun { plan: secrets.scrub(&plan.overview).into_owned(), plan_file, ..TestRun::default() };
     let (bindings, keeper, broken) = Default::default();
-    let mut runner = Runner { session, interview, plan, safety, secrets, run, bindings, keeper, broken, lost: None };
+    safety.warn_of_idle_globs(&interview.tools);
+    let mut runner = Runner {
+        session,
+        interview,
+        plan,
+        safety,
+        secrets,
+        // Backwards, so that the first of several namesakes is kept.
+        tools: interview.tools.iter().rev().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect(),
+        objections: safety.objections(&interview.tools),
+        variables: Variables::of(plan),
+        run,
+        bindings,
+        keeper,
+        broken,
+        lost: None,
+        has_pulse: true,
+    };
     // What the server asked for while it was inspected belongs to no step.
     runner.session.take_server_requests();
     for (done, (step, id)) in plan.steps.iter().zip(plan.step_ids()).enumerate() {
         progress.count("Testing", done, plan.steps.len());
-        runner.take(step, secrets.scrub(&id).into_owned()).await;
+        let ends_subject =
+            plan.steps.get(done + 1).is_none_or(|next| (next.kind, &next.name) != (step.kind, &step.name));
+        runner.take(step, secrets.scrub(&id).into_owned(), ends_subject).await;
     }
     runner.finish()
 }
@@ -47,6 +67,9 @@ struct Runner<'a> {
     plan: &'a Plan,
     safety: &'a Safety,
     secrets: &'a Secrets,
+    tools: HashMap<&'a str, &'a Value>,
+    objections: HashMap<&'a str, SkipReason>,
+    variables: Variables,
     run: TestRun,
     bindings: Bindings,
     keeper: keep::Keeper,
@@ -54,13 +77,20 @@ struct Runner<'a> {
     broken: HashSet<&'a str>,
     /// Why the server could not be started again.
     lost: Option<String>,
+    /// Whether asking the server tells if it is still there.
+    has_pulse: bool,
 }
 
 impl<'a> Runner<'a> {
-    async fn take(&mut self, step: &'a PlannedStep, id: String) {
+    async fn take(&mut self, step: &'a PlannedStep, id: String, ends_subject: bool) {
         let (name, mut arguments) = self.filled(step, Audience::Report);
-        let name = self.secrets.scrub(&name).into_owned();
+        let mut name = self.secrets.scrub(&name).into_owned();
         self.secrets.scrub_json(&mut arguments);
+        // A captured value may be the echo of a variable.
+        self.variables.hide_in(&mut arguments);
+        if step.kind == SubjectKind::Resource {
+            name = self.variables.hide(&name);
+        }
         if let Some(reason) = self.objection(step) {
             if reason == SkipReason::ServerLost {
                 self.run.abandoned.clone_from(&self.lost);
@@ -69,7 +99,9 @@ impl<'a> Runner<'a> {
             return self.run.unsent.push(Unsent { id, kind: step.kind, name, arguments, reason });
         }
         let (output, trace) = self.perform(step).await;
-        let trace = Trace { id, ..trace };
+        let was_answered = matches!(trace.failure, None | Some(Failure::ProtocolError { .. }));
+        let lost_after = if ends_subject && was_answered { self.loss().await } else { None };
+        let trace = Trace { id, lost_after, ..trace };
         let requests = self.session.take_server_requests();
         self.run.requests += requests;
         if step.kind != SubjectKind::Tool {
@@ -101,7 +133,7 @@ impl<'a> Runner<'a> {
             _ if self.safety.skips(&step.name) => Some(SkipReason::SkipTool),
             Origin::File(_) => None,
             _ if self.broken.contains(&*step.name) => Some(SkipReason::FailedBefore),
-            _ => self.safety.objection_to_name(&self.interview.tools, &step.name),
+            _ => self.objections.get(&*step.name).copied(),
         };
         (for_tool.or(self.lost.as_ref().map(|_| SkipReason::ServerLost)))
             .or_else(|| self.bindings.lack_any_of(&step.templates()).then_some(SkipReason::CaptureMissing))
@@ -114,7 +146,7 @@ impl<'a> Runner<'a> {
     /// Sends the step, and gives the result as it is kept with what was seen of it.
     async fn perform(&mut self, step: &'a PlannedStep) -> (Option<Value>, Trace) {
         let (name, arguments) = self.filled(step, Audience::Server);
-        let listed = self.interview.tools.iter().find(|tool| step.kind == SubjectKind::Tool && tool["name"] == name);
+        let listed = self.tools.get(&*name).copied().filter(|_| step.kind == SubjectKind::Tool);
         let tool = listed.unwrap_or(&Value::Null);
         let (outcome, elapsed) = self.send(step, tool, calls::params(step.kind, &name, &arguments)).await;
 
@@ -129,9 +161,15 @@ impl<'a> Runner<'a> {
             arguments_valid: Validator::new(&tool["inputSchema"]).ok().map(|schema| schema.accepts(&arguments)),
             invalid: step.invalid.clone(),
             expects_error: step.expect.error == Some(true),
+            unlisted: match step.kind {
+                SubjectKind::Tool => listed.is_none(),
+                SubjectKind::Prompt => !self.interview.prompts.iter().any(|prompt| prompt["name"] == name),
+                // It may come from a template.
+                _ => false,
+            },
             ..Trace::default()
         };
-        match Answer::new(step, &outcome, elapsed, self.secrets) {
+        match Answer::new(step, &outcome, elapsed, self.secrets, &self.variables) {
             Some(answer) => {
                 trace.unmet = answer.settle(step, &mut self.bindings);
                 // Otherwise a saved plan, which takes any answer, would pass after its tool is gone.
@@ -143,10 +181,12 @@ impl<'a> Runner<'a> {
         }
         match outcome {
             Ok((mut result, examination)) => {
-                trace.cut = self.keeper.result(&mut result, self.secrets);
-                (Some(result), Trace { examination: Some(examination), ..trace })
+                trace.cut = self.keeper.result(&mut result, self.secrets, &self.variables);
+                (Some(result), Trace { examination: Some(keep::examination(examination, &self.variables)), ..trace })
             }
-            Err(failure) => (None, Trace { failure: Some(keep::failure(failure, self.secrets)), ..trace }),
+            Err(failure) => {
+                (None, Trace { failure: Some(keep::failure(failure, self.secrets, &self.variables)), ..trace })
+            }
         }
     }
 
@@ -187,11 +227,33 @@ impl<'a> Runner<'a> {
 
     async fn recover_from(&mut self, outcome: &Result<Value, Failure>) {
         // A message past the size limit closes the connection, and HTTP 404 says that our session has been dropped.
-        if (is_fatal(outcome) || matches!(outcome, Err(Failure::Unreadable { .. } | Failure::Http { status: 404, .. })))
-            && let Err(error) = self.session.restart().await
-        {
+        if is_fatal(outcome) || matches!(outcome, Err(Failure::Unreadable { .. } | Failure::Http { status: 404, .. })) {
+            self.restart().await;
+        }
+    }
+
+    async fn restart(&mut self) {
+        if let Err(error) = self.session.restart().await {
             self.lost = Some(excerpt(&error.to_string(), 2_000, self.secrets));
         }
+    }
+
+    /// How the server was lost since its last answer, if it was. Otherwise the next tool would get the blame, or nobody.
+    async fn loss(&mut self) -> Option<String> {
+        if !self.has_pulse {
+            return None;
+        }
+        let found = pulse(self.session).await;
+        self.has_pulse = found != Pulse::Silent;
+        let Pulse::Gone(detail) = found else { return None };
+        self.restart().await;
+        // A server that dies of the question itself did not die of the call.
+        if self.lost.is_none() && matches!(pulse(self.session).await, Pulse::Gone(_)) {
+            self.has_pulse = false;
+            self.restart().await;
+            return None;
+        }
+        Some(keep::log(&detail, self.secrets, &self.variables))
     }
 
     fn finish(mut self) -> TestRun {
@@ -202,7 +264,7 @@ impl<'a> Runner<'a> {
                 continue;
             }
             let unsent = self.run.unsent.iter().find(|step| step.kind == SubjectKind::Tool && step.name == name);
-            let objection = self.safety.objection(tool).or(self.safety.objection_to_name(&self.interview.tools, &name));
+            let objection = self.safety.objection(tool).or(self.objections.get(&*subject.name).copied());
             let reason = unsent.map(|step| step.reason).unwrap_or(match (&self.plan.origin, objection) {
                 (Origin::File(_), Some(SkipReason::NotReadOnly)) => SkipReason::NotInPlan,
                 (_, Some(objection)) => objection,

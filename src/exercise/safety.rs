@@ -1,23 +1,26 @@
 //! Which tools may be called, decided without a prompt.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use std::collections::HashMap;
+
+use globset::{GlobBuilder, GlobMatcher};
 use serde_json::Value;
 
 use crate::Error;
 use crate::record::SkipReason;
-use crate::wording::code;
+use crate::wording::{code, nearest};
 
 /// The default permits the tools that declare themselves read-only.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Safety {
     accept_risk: bool,
-    allow: GlobSet,
-    skip: GlobSet,
+    allow: Vec<GlobMatcher>,
+    skip: Vec<GlobMatcher>,
 }
 
 impl Safety {
     pub(crate) fn new(accept_risk: bool, allow: &[String], skip: &[String]) -> Result<Self, Error> {
-        Ok(Self { accept_risk, allow: globs("--allow-tool", allow)?, skip: globs("--skip-tool", skip)? })
+        // Only skipping ignores case, so that a slip of the hand never calls more tools.
+        Ok(Self { accept_risk, allow: globs("--allow-tool", allow, false)?, skip: globs("--skip-tool", skip, true)? })
     }
 
     /// Whether a generated plan or a model's plan may call `tool`.
@@ -32,27 +35,48 @@ impl Safety {
         if self.skips(name) {
             return Some(SkipReason::SkipTool);
         }
-        let is_permitted = self.accept_risk || self.allow.is_match(name) || tool["annotations"]["readOnlyHint"] == true;
+        let is_permitted = self.accept_risk
+            || self.allow.iter().any(|glob| glob.is_match(name))
+            || tool["annotations"]["readOnlyHint"] == true;
         (!is_permitted).then_some(SkipReason::NotReadOnly)
     }
 
-    /// The objection to calling `name`. A call reaches any of the tools that share a name, so all must be permitted.
-    pub(super) fn objection_to_name(&self, tools: &[Value], name: &str) -> Option<SkipReason> {
-        tools.iter().filter(|tool| tool["name"] == name).find_map(|tool| self.objection(tool))
+    /// The names that may not be called. A call reaches any of the tools that share a name, so all must be permitted.
+    pub(super) fn objections<'a>(&self, tools: &'a [Value]) -> HashMap<&'a str, SkipReason> {
+        tools.iter().filter_map(|tool| Some((tool["name"].as_str()?, self.objection(tool)?))).collect()
     }
 
     pub(super) fn skips(&self, name: &str) -> bool {
-        self.skip.is_match(name)
+        self.skip.iter().any(|glob| glob.is_match(name))
+    }
+
+    /// A mistyped `--skip-tool` would let the very tool be called that it was meant to spare.
+    pub(super) fn warn_of_idle_globs(&self, tools: &[Value]) {
+        let names = || tools.iter().filter_map(|tool| tool["name"].as_str());
+        for (flag, globs) in [("--skip-tool", &self.skip), ("--allow-tool", &self.allow)] {
+            for glob in globs.iter().filter(|glob| !names().any(|name| glob.is_match(name))) {
+                let pattern = glob.glob().glob();
+                let mut message = format!("{flag} {} matches no tool", code(pattern));
+                if let Some(name) = nearest(pattern, names()) {
+                    message += &format!("; the nearest name is {}", code(&name.escape_debug().to_string()));
+                }
+                if pattern.contains(',') && !pattern.contains('{') {
+                    message += "; repeat the flag for each name";
+                }
+                tracing::warn!("{message}");
+            }
+        }
     }
 }
 
-fn globs(flag: &str, patterns: &[String]) -> Result<GlobSet, Error> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let glob = GlobBuilder::new(pattern).backslash_escape(true).build();
-        set.add(glob.map_err(|error| Error::usage(format!("{flag} {} is no glob: {}", code(pattern), error.kind())))?);
-    }
-    set.build().map_err(|error| Error::usage(format!("{flag}: {error}")))
+fn globs(flag: &str, patterns: &[String], ignore_case: bool) -> Result<Vec<GlobMatcher>, Error> {
+    let compile = |pattern: &String| {
+        let refuse =
+            |error: globset::Error| Error::usage(format!("{flag} {} is no glob: {}", code(pattern), error.kind()));
+        let glob = GlobBuilder::new(pattern).backslash_escape(true).case_insensitive(ignore_case).build();
+        Ok(glob.map_err(refuse)?.compile_matcher())
+    };
+    patterns.iter().map(compile).collect()
 }
 
 #[cfg(test)]
@@ -80,6 +104,6 @@ mod tests {
     #[test]
     fn a_read_only_namesake_does_not_vouch_for_a_tool() {
         let tools = [json!({ "name": "x", "annotations": { "readOnlyHint": true } }), json!({ "name": "x" })];
-        assert_eq!(Safety::default().objection_to_name(&tools, "x"), Some(SkipReason::NotReadOnly));
+        assert_eq!(Safety::default().objections(&tools)["x"], SkipReason::NotReadOnly);
     }
 }

@@ -95,11 +95,11 @@ impl TestRun {
     /// Names between backticks are flags; the sentence holds no text of the server.
     pub(crate) fn coverage_line(&self) -> String {
         let calls = self.calls();
-        let tool_calls = || calls.iter().filter(|call| call.kind == SubjectKind::Tool);
+        let tool_calls = || calls.iter().filter(|call| call.kind == SubjectKind::Tool && !call.trace.unlisted);
         let called: BTreeSet<&str> = tool_calls().map(|call| call.name).collect();
         let only_declined = |name: &&&str| {
             let mut earnest = tool_calls().filter(|call| call.name == **name && call.is_in_earnest()).peekable();
-            earnest.peek().is_some() && earnest.all(|call| call.ending() == Ending::Declined)
+            earnest.peek().is_some() && earnest.all(|call| call.ending() == Ending::Declined && !call.is_disowned())
         };
         let mut line = format!(
             "Exercised {} of {} in {}",
@@ -108,7 +108,8 @@ impl TestRun {
             counted(self.steps.len(), "call")
         );
         for kind in [SubjectKind::Resource, SubjectKind::Prompt] {
-            let names: BTreeSet<&str> = self.reads.iter().filter(|it| it.kind == kind).map(|it| &*it.name).collect();
+            let names: BTreeSet<&str> =
+                self.reads.iter().filter(|it| it.kind == kind && !it.trace.unlisted).map(|it| &*it.name).collect();
             if !names.is_empty() {
                 line += &format!(", {}", counted(names.len(), kind.noun()));
             }
@@ -131,7 +132,7 @@ fn errors_of(call: &Call) -> Vec<(&'static str, SubjectKind)> {
     let facts = call.trace.examination.as_ref().unwrap_or(&none);
     let is_malformed = facts.malformed.is_some() || matches!(failure, Some(Failure::Unreadable { .. }));
     let errors = [
-        ("call-crash", call.kind, matches!(failure, Some(Failure::Crash { .. }))),
+        ("call-crash", call.kind, matches!(failure, Some(Failure::Crash { .. })) || call.trace.lost_after.is_some()),
         ("call-timeout", call.kind, matches!(failure, Some(Failure::Timeout { .. }))),
         ("malformed-result", call.kind, is_malformed),
         ("malformed-result", SubjectKind::Server, !facts.lacks.is_empty()),

@@ -32,6 +32,9 @@ pub(crate) struct Examination {
     /// The first place where `structuredContent` breaks the output schema.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mismatch: Option<Mismatch>,
+    /// The first string that breaks its `format`, in `structuredContent` that otherwise matches the output schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format_mismatch: Option<Mismatch>,
     /// Whether the output schema is too broken or too costly to validate `structuredContent` with.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,

@@ -94,6 +94,12 @@ pub(crate) struct Trace {
     /// Whether the plan demands an error.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub expects_error: bool,
+    /// Whether the plan names a tool or a prompt that the server does not list.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unlisted: bool,
+    /// How the server was lost right after it had answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_after: Option<String>,
     /// Why there was no result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,

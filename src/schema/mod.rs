@@ -18,7 +18,7 @@ pub(crate) use document::{Document, Place};
 pub(crate) use graph::depth;
 pub(crate) use plain::{canonical, plainly_accepts};
 pub(crate) use reference::{Link, Reference, Resolution, resolve};
-pub(crate) use validate::{MAX_EXPANDED_DEPTH, MAX_EXPANDED_SCHEMAS, Validator, Violation};
+pub(crate) use validate::{Format, MAX_EXPANDED_DEPTH, MAX_EXPANDED_SCHEMAS, Validator, Violation};
 pub(crate) use walk::walk;
 
 /// `parent` with one more step, escaped as a JSON pointer needs.

@@ -33,14 +33,22 @@ pub(crate) struct Violation {
     pub undecided: bool,
 }
 
-/// Formats are annotations here, as they are by default in 2020-12.
+/// The name of a format, and its test.
+pub(crate) type Format = (&'static str, fn(&str) -> bool);
+
 pub(crate) struct Validator {
     compiled: jsonschema::Validator,
     effort: Effort,
 }
 
 impl Validator {
+    /// Formats are annotations here, as they are by default in 2020-12.
     pub(crate) fn new(schema: &Value) -> Result<Self, Unusable> {
+        Self::asserting(schema, &[])
+    }
+
+    /// A validator that asserts these formats and no others.
+    pub(crate) fn asserting(schema: &Value, formats: &[Format]) -> Result<Self, Unusable> {
         let document = Document::new(schema);
         if document.expands_too_far() || has_moving_references(&document) {
             return Err(Unusable::TooLarge);
@@ -55,9 +63,19 @@ impl Validator {
             Dialect::Draft2019 => Draft::Draft201909,
             Dialect::Draft2020 => Draft::Draft202012,
         };
-        let compiled = jsonschema::options()
+        let mut options = jsonschema::options();
+        if !formats.is_empty() {
+            // The library would assert every format that it knows, each by its own reading.
+            for name in
+                document.keywords().filter(|(_, keyword, _)| *keyword == "format").filter_map(|it| it.2.as_str())
+            {
+                let test = formats.iter().find(|(known, _)| *known == name).map(|(_, test)| *test);
+                options = options.with_format(name, move |text: &str| test.is_none_or(|test| test(text)));
+            }
+        }
+        let compiled = options
             .with_draft(draft)
-            .should_validate_formats(false)
+            .should_validate_formats(!formats.is_empty())
             .with_pattern_options(jsonschema::PatternOptions::fancy_regex().backtrack_limit(MAX_REGEX_BACKTRACKS))
             .build(schema)
             .map_err(|error| Unusable::Invalid(error.to_string()))?;

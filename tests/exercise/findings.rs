@@ -36,8 +36,8 @@ fn a_crash_is_an_error_and_the_other_tools_are_still_tested() {
 #[test]
 fn a_crash_that_an_earlier_call_caused_is_told_apart() {
     let tools = [bare_tool("first"), bare_tool("second")];
-    let late = json!({ "tools": tools, "on": { "tools/call first": [says("ok"), { "exit": 1 }] } });
-    test(&late, &[]).finds(&["error call-crash"]).explains("an earlier step may be the cause");
+    let late = json!({ "turns": [declines("No such shop."), { "exit": 1 }] });
+    calling(tool("hours"), late, &[]).finds(&["error call-crash"]).explains("an earlier step may be the cause");
     let own = test(&json!({ "tools": tools, "on": { "tools/call second": { "exit": 1 } } }), &[]);
     assert_eq!(own.test()["steps"][1]["failure"]["repeats"], true);
 }
@@ -188,4 +188,57 @@ fn images_must_suit_bedrock() {
     showing(vec![gif(8_001, 0)]).finds(&finding).explains("8,001 pixels");
     showing(vec![gif(1, 4_000_000)]).finds(&finding).explains("4,000,020 bytes");
     showing(vec![with(gif(1, 0), "mimeType", json!("image/bmp"))]).finds(&finding).explains("`image/bmp`");
+}
+
+#[test]
+fn a_crash_right_after_an_answer_belongs_to_the_tool_that_answered() {
+    let tools = [bare_tool("first"), bare_tool("last")];
+    for (era, guilty) in [("legacy", "first"), ("legacy", "last"), ("modern", "last")] {
+        let on = json!({ format!("tools/call {guilty}"): [says("ok"), { "exit": 1 }] });
+        let run = test(&json!({ "era": era, "tools": tools, "on": on }), &[]).exits(1).finds(&["error call-crash"]);
+        let run = run.explains(&format!("right after it answered a request for tool `{guilty}`"));
+        assert_eq!(run.column("steps", "failure"), json!([null, null]));
+    }
+    for ping in [json!({ "exit": 1 }), json!({ "hang": true })] {
+        test(&json!({ "tools": tools, "on": { "ping": ping } }), &[]).exits(0).finds(&[]);
+    }
+}
+
+#[test]
+fn a_format_that_the_typescript_sdk_asserts_is_a_warning() {
+    let at = |time: &str| {
+        let schema = json!({ "type": "object", "properties": { "at": { "type": "string", "format": "date-time" } } });
+        let result = with(text(time), "structuredContent", json!({ "at": time }));
+        calling(with(bare_tool("hours"), "outputSchema", schema), json!({ "result": result }), &[]).exits(0)
+    };
+    let run = at("2025-01-01T12:00:00").finds(&["warning structured-content-format"]).explains("TypeScript SDK");
+    assert_eq!(run.record["findings"][0]["pointer"], "/outputSchema/properties/at/format");
+    at("2025-01-01T12:00:00Z").finds(&[]);
+}
+
+#[test]
+fn structured_content_that_is_no_object_is_one_fault() {
+    structured(with(text("9"), "structuredContent", Value::Null)).finds(&["error malformed-result"]);
+}
+
+#[test]
+fn what_is_listed_must_exist() {
+    let error = |code: i64, message: &str| json!({ "error": { "code": code, "message": message } });
+    let finding = "warning listed-but-unknown";
+    for action in
+        [error(-32602, "Unknown tool: hours"), error(-32601, "Tool not found"), declines("Tool 'hours' not found.")]
+    {
+        answering(action).exits(0).finds(&[finding]);
+    }
+    for words in ["Unknown tool: example", "Tool not found", "Resource not found"] {
+        calling(tool("hours"), declines(words), &[]).finds(&[]);
+    }
+    let script = json!({
+        "tools": [bare_tool("hours"), with(bare_tool("clear"), "annotations", json!({}))],
+        "resources": [{ "name": "menu", "uri": "shop://menu" }],
+        "prompts": [{ "name": "greet" }],
+        "on": { "resources/read": error(-32002, "No."), "prompts/get": error(-32602, "Unknown prompt: greet") },
+    });
+    test(&script, &[]).finds(&[finding; 2]);
+    test(&script, &["--accept-risk"]).finds(&[finding]).explains("prompt `greet`");
 }

@@ -114,3 +114,37 @@ fn a_saved_plan_replays_the_same_calls_and_findings() {
     assert_eq!(first.column("steps", "tool_arguments"), replay.column("steps", "tool_arguments"));
     assert_eq!(first.record["findings"][0]["fingerprint"], replay.record["findings"][0]["fingerprint"]);
 }
+
+#[test]
+fn the_echo_of_a_short_variable_reaches_no_report() {
+    let project = Project::new();
+    let plan = "steps:\n- {tool: echo, arguments: {a: '${PW}'}, expect: {contains: never}, capture: {b: /content/0/text}}\n\
+                - {tool: fail, arguments: {b: '${b}'}}";
+    let on = json!({ "tools/call": says("Error: s3cr3t!"), "tools/call fail": { "error": { "code": 1, "message": "s3cr3t!" } } });
+    let script = json!({ "tools": [bare_tool("echo"), bare_tool("fail")], "on": on });
+    let server = project.write("plan.yaml", plan).server("script.json", &script);
+    let run = project.run_with_env(&["--plan", "plan.yaml", "--junit", "junit.xml", &server], &[("PW", "s3cr3t!")]);
+    let run = run.exits(1).explains("but got the text `Error: ${PW}`");
+    let files = ["mcp-interview.json", "mcp-interview.md", "junit.xml"].map(|name| project.read(name));
+    for written in files.into_iter().chain([run.stdout, run.stderr]) {
+        assert!(!written.contains("s3cr3t"), "{written}");
+    }
+}
+
+#[test]
+fn an_empty_variable_is_no_expectation() {
+    let project = Project::new();
+    let plan = "steps:\n- tool: order\n  expect:\n    contains: ${EMPTY}";
+    let server = project.write("plan.yaml", plan).server("script.json", &shop());
+    project
+        .run_with_env(&["--plan", "plan.yaml", &server], &[("EMPTY", "")])
+        .exits(2)
+        .says("line 4: `contains` is empty");
+}
+
+#[test]
+fn an_expected_error_from_an_unlisted_tool_is_a_warning_and_no_coverage() {
+    let run = run_plan(&Project::new(), "steps:\n- tool: order\n- {tool: gone, expect: {error: true}}");
+    let run = run.exits(0).finds(&["warning step-unlisted"]).says("Exercised 1 of 2 tools");
+    assert_eq!(run.record["findings"][0]["location"]["line"], 3);
+}

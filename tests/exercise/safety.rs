@@ -71,3 +71,22 @@ fn a_secret_is_redacted_even_where_a_result_is_cut() {
     let files = ["mcp-interview.json", "mcp-interview.md", "junit.xml"].map(|name| project.read(name));
     assert!(files.into_iter().chain([run.stdout, run.stderr]).all(|written| !written.contains("zq8")));
 }
+
+#[test]
+fn a_test_that_reaches_only_a_prompt_is_a_warning() {
+    let script = json!({ "tools": [writing_tool("add_shop")], "prompts": [{ "name": "greet" }] });
+    test(&script, &[]).exits(0).finds(&["warning no-tool-called"]);
+    test_in(Project::new().write("plan.yaml", "steps: [{prompt: greet}]"), &script, &["--plan", "plan.yaml"])
+        .finds(&[]);
+}
+
+#[test]
+fn only_skipping_ignores_case_and_a_glob_that_matches_nothing_is_named() {
+    assert_eq!(called(&["--accept-risk", "--skip-tool", "Drop_*"]), json!(["hours", "add_shop"]));
+    assert_eq!(called(&["--allow-tool", "Drop_*"]), json!(["hours"]));
+    let script = json!({ "tools": [bare_tool("hours"), bare_tool("wipe")] });
+    let run = test(&script, &["--skip-tool", "wipe,x", "--allow-tool", "Hours", "--allow-tool", "w*"])
+        .says("--skip-tool `wipe,x` matches no tool; the nearest name is `wipe`; repeat the flag")
+        .says("--allow-tool `Hours` matches no tool");
+    assert_eq!(run.stderr.matches("matches no tool").count(), 2);
+}

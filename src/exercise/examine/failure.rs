@@ -11,12 +11,15 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         \A [\s*❌⚠️🚨]* (?:
             (?i: (?: (?: internal | server | api | http | mcp | tool | unexpected | fatal ) \x20 ){0,2}
                 error (?: \x20 -?\d{3,5} )? \** : \s )
-          | [\w.]* [a-z] (?: Error | Exception ) : \s
+          | Error : [A-Za-z]
+          | (?: \w+ \. )* [A-Z] \w* (?: Error | Exception ) : \s
+          | Error \x20 in \x20 (?: tool \x20 [^\s:]+ | [^\s:]+ \x20 (?: tool | handler ) | [a-z]+ [_A-Z-] [\w-]+ ) : \s
           | Exception : \s
           | panic : \s
           | (?: An | an ) \x20 (?: unexpected \x20 )? error \x20 occurred \b
           | Error \x20 (?: executing | calling | fetching | getting | reading | retrieving | listing | searching
-                | loading | creating | updating | deleting | connecting | running | querying ) \b [^\n]{0,120} : \s
+                | loading | creating | updating | deleting | connecting | running | querying
+                | processing | sending | handling \x20 (?: request | tool ) ) \b [^\n]{0,120} : \s
           | Failed \x20 to \x20 [^\n]{1,120} : \s
           | (?: [^\n]* \n ){0,2} (?:
                 Traceback \x20 \(most \x20 recent \x20 call \x20 last\)
@@ -28,8 +31,22 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// What starts like a failure but is a field of a status, a row of counts, a measurement or a title.
+static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x)
+        \A [\s*❌⚠️🚨]* (?:
+            (?: Last | On | Has | Is ) (?: Error | Exception ) :
+          | [\w*]+ : [\x20*]* (?:
+                (?i: 0 | \d+ \. \d+ %? | none | null | nil | false | no | n/a ) \.? [\x20\r]* (?: \n | \z )
+              | \d+ [\s,]+ \W* (?i: warn | info ) [\w*]* :
+            )
+          | Error \x20 processing \x20 (?: in | and ) \x20
+        )";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 pub(super) fn is_reported_by(text: &str, arguments: &Value) -> bool {
-    (FAILURE.is_match(text) || is_error_object(text)) && !asks_for_errors(arguments)
+    (FAILURE.is_match(text) && !LOOKALIKE.is_match(text) || is_error_object(text)) && !asks_for(text, arguments)
 }
 
 /// JSON that holds an error and no data.
@@ -48,14 +65,15 @@ fn is_error_object(text: &str) -> bool {
 }
 
 /// A tool that echoes, searches logs or shows a sample error was told to give such text.
-fn asks_for_errors(arguments: &Value) -> bool {
+fn asks_for(answer: &str, arguments: &Value) -> bool {
     match arguments {
         Value::String(text) => {
             let text = text.to_lowercase();
-            ["error", "exception", "traceback", "panic", "failed"].iter().any(|word| text.contains(word))
+            ["error", "exception", "traceback", "panic"].iter().any(|word| text.contains(word))
+                || text.contains("failed") && answer.trim_start().starts_with("Failed")
         }
-        Value::Array(members) => members.iter().any(asks_for_errors),
-        Value::Object(fields) => fields.values().any(asks_for_errors),
+        Value::Array(members) => members.iter().any(|member| asks_for(answer, member)),
+        Value::Object(fields) => fields.values().any(|field| asks_for(answer, field)),
         _ => false,
     }
 }
@@ -75,6 +93,11 @@ mod tests {
             "TypeError: Cannot read properties of undefined",
             "java.lang.NullPointerException: shop",
             "Error executing tool hours: 'shop'",
+            "OSError: disk full",
+            "Error: 404",
+            "Error:connection refused",
+            "Error in get_weather: connection refused",
+            "Error processing request: connection refused",
             "Failed to open the database: locked",
             "It broke.\nTraceback (most recent call last):\n  File \"a.py\", line 1",
             "boom\n    at hours (/srv/index.js:10:5)",
@@ -87,12 +110,27 @@ mod tests {
     }
 
     #[test]
+    fn asking_for_what_failed_excuses_only_that_word() {
+        assert!(is_reported_by("Error: connection refused", &json!({ "status": "failed" })));
+        assert!(!is_reported_by("Failed to build: job 7", &json!({ "status": "failed" })));
+    }
+
+    #[test]
     fn text_about_errors_is_no_failure() {
         for text in [
             "No error was found.",
             "Errors: 0, warnings: 2",
             "Error handling in Rust: a guide",
             "Error rate: 0.1%",
+            "lastError: none\nstate: ok",
+            "LastError: timeout\nState: ok",
+            "onError: retry\ntimeout: 3",
+            "Error: 0\nWarning: 2",
+            "Error: 3\nWarning: 2",
+            "Error: none",
+            "StandardError: 0.03",
+            "Error in main.py: a name is not defined",
+            "Error processing in Rust: a guide",
             "The build log:\nstep 1\nstep 2\nError: missing semicolon\n    at parse (/srv/a.js:1:1)",
             "We open\n  at shop.com 10:30",
             r#"{"error": null, "status": "done"}"#,

@@ -2,6 +2,7 @@
 //! which results are redacted and cut, just as they judged the live run.
 
 mod failure;
+mod formats;
 mod image;
 mod shape;
 
@@ -54,10 +55,17 @@ pub(super) fn examine(result: &Value, question: &Question, secrets: &Secrets) ->
     }
     let promises_structure = tool["outputSchema"].is_object() && revision >= STRUCTURED_SINCE;
     examination.lacks_structured = promises_structure && !is_error && structured.is_none() && result.is_object();
-    if let Some(value) = structured.filter(|_| promises_structure) {
+    // Where the revision demands an object, anything else is malformed, and that is all there is to mend.
+    let is_well_formed = |value: &&Value| value.is_object() || revision::is_stateless(revision);
+    if let Some(value) = structured.filter(|_| promises_structure).filter(is_well_formed) {
         match Validator::new(&tool["outputSchema"]).map(|validator| validator.first_violation(value)) {
             Ok(Some(violation)) if violation.undecided => examination.unchecked = true,
-            Ok(violation) => examination.mismatch = violation.map(|violation| mismatch(violation, value, secrets)),
+            Ok(Some(violation)) => examination.mismatch = Some(mismatch(violation, value, secrets)),
+            Ok(None) => {
+                let strict = Validator::asserting(&tool["outputSchema"], formats::ASSERTED).ok();
+                let violation = strict.and_then(|strict| strict.first_violation(value)).filter(|it| !it.undecided);
+                examination.format_mismatch = violation.map(|violation| mismatch(violation, value, secrets));
+            }
             Err(_) => examination.unchecked = true,
         }
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Map, Value};
 
+use super::fallbacks::Fallbacks;
 use super::shape::Shape;
 use super::{addresses, rotated, scalars};
 use crate::schema::{Validator, pointer_to};
@@ -26,7 +27,9 @@ pub(super) enum Extent {
 }
 
 pub(super) fn make(schema: &Value, validator: &Validator, extent: Extent, seed: u64) -> Option<Value> {
-    let mut builder = Builder { root: schema, extent, first: BTreeMap::new(), chosen: BTreeMap::new(), budget: 0 };
+    let fallbacks = Fallbacks::of(schema);
+    let mut builder =
+        Builder { root: schema, fallbacks, extent, first: BTreeMap::new(), chosen: BTreeMap::new(), budget: 0 };
     for _ in 0..MAX_ROUNDS {
         builder.budget = BUDGET;
         builder.chosen.clear();
@@ -41,6 +44,7 @@ pub(super) fn make(schema: &Value, validator: &Validator, extent: Extent, seed: 
 
 struct Builder<'a> {
     root: &'a Value,
+    fallbacks: Fallbacks<'a>,
     extent: Extent,
     /// By pointer, the first candidate that has not been rejected.
     first: BTreeMap<String, usize>,
@@ -91,7 +95,8 @@ impl<'a> Builder<'a> {
         let first = self.first.get(&place.pointer).copied().unwrap_or(0);
         candidates.into_iter().enumerate().skip(first).find_map(|(index, candidate)| {
             let value = match candidate {
-                Candidate::Ready(value) => self.spend(value.to_string().len()).map(|()| value),
+                Candidate::Ready(value) => (self.spend(value.to_string().len()).map(|()| value))
+                    .filter(|value| !self.fallbacks.reach_host(place.name, schemas, value, place.depth)),
                 Candidate::Object(shape, extent) => self.object(shape, extent, place),
                 Candidate::Array(shape, length) => self.array(shape, length, place),
             }?;
@@ -153,9 +158,10 @@ impl<'a> Builder<'a> {
         let required: HashSet<&str> = required.into_iter().collect();
         let mut fields = Map::new();
         for (name, schemas) in properties {
-            let is_required = required.contains(name);
+            let is_required =
+                required.contains(name) || self.fallbacks.reach_host(name, &schemas, &Value::Null, place.depth + 1);
             let is_wanted = extent == Extent::All || fields.len() < least;
-            if !(is_required || is_wanted || place.depth <= OPTIONAL_DEPTH && self.defaults_to_host(name, &schemas)) {
+            if !(is_required || is_wanted) {
                 continue;
             }
             let inner = Place { name, pointer: pointer_to(&place.pointer, name), depth: place.depth + 1, ..*place };
@@ -166,13 +172,6 @@ impl<'a> Builder<'a> {
             }
         }
         Some(fields.into())
-    }
-
-    /// Whether leaving the property out would send the server to a real host.
-    fn defaults_to_host(&self, name: &str, schemas: &[&'a Value]) -> bool {
-        Shape::alternatives(self.root, schemas)
-            .iter()
-            .any(|shape| shape.get("default").is_some_and(|value| addresses::reserved(value, name, shape) != *value))
     }
 
     fn array(&mut self, shape: &Shape<'a>, length: usize, place: &Place) -> Option<Value> {

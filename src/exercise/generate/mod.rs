@@ -2,6 +2,7 @@
 
 mod addresses;
 mod arguments;
+mod fallbacks;
 mod pattern;
 mod scalars;
 mod shape;
@@ -13,6 +14,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value, json};
 
 use self::arguments::Extent;
+use self::fallbacks::Fallbacks;
 use self::shape::Shape;
 use super::plan::Origin;
 use super::{Plan, PlannedStep, Safety};
@@ -28,8 +30,9 @@ const PARAMETERS_TRIED: usize = 32;
 
 pub(crate) fn generate(interview: &Interview, safety: &Safety, seed: u64) -> Plan {
     let mut steps = Vec::new();
+    let objections = safety.objections(&interview.tools);
     for (name, tool) in distinct(&interview.tools, "name") {
-        if safety.objection_to_name(&interview.tools, name).is_none() {
+        if !objections.contains_key(name) {
             steps.extend(tool_steps(name, &tool["inputSchema"], seed));
         }
     }
@@ -104,10 +107,12 @@ fn tool_steps(tool: &str, schema: &Value, seed: u64) -> Vec<PlannedStep> {
 
 fn without_one<'a>(root: &'a Value, shape: &Shape<'a>, valid: &Value, seed: u64) -> Vec<(&'a str, Value)> {
     let properties = shape.properties();
+    let fallbacks = Fallbacks::of(root);
     // Some schema libraries list a parameter as required although they fill it in, or take its absence for null.
     let may_be_absent = |name: &str| {
         let schemas = properties.iter().find(|(property, _)| *property == name).map_or(&[][..], |(_, all)| all);
         Shape::alternatives(root, schemas).iter().any(|it| it.get("default").is_some() || it.types().contains(&"null"))
+            || fallbacks.reach_host(name, schemas, &Value::Null, 1)
     };
     (rotated(shape.required(), seed).into_iter().take(PARAMETERS_TRIED).filter(|name| !may_be_absent(name)))
         .filter_map(|name| {

@@ -98,6 +98,29 @@ fn no_real_host_is_named() {
         ("p", "www.shop.co.uk", "example.invalid"),
         ("dbHost", "primary", "example.invalid"),
         ("base_url", "shop.museum/a", "example.invalid/a"),
+        ("p", "db.shop.in:5432", "example.invalid:5432"),
+        ("p", "scan.shop.sh", "example.invalid"),
+        ("p", "www.shop.museum", "example.invalid"),
+        ("instance", "shop.museum", "example.invalid"),
+        ("p", "redis:6379,cache:6380", "example.invalid:6379,example.invalid:6380"),
+        ("p", "git@forge:a/b.git", "git@example.invalid:a/b.git"),
+        ("p", "[2606:4700::1111]:53", "[2001:db8::1]:53"),
+        ("p", "2606:4700::/32", "2001:db8::1/128"),
+        ("p", "host=db port=5432", "host=example.invalid port=5432"),
+        ("p", "redis+tls://cache/0", "redis+tls://example.invalid/0"),
+        ("p", "git+https://forge/a", "git+https://example.invalid/a"),
+        ("p", "https://münchen.de/x", "https://example.invalid/x"),
+        ("package", "forge.com/a/b", "example.invalid/a/b"),
+        ("path", ".env.local", ".env.local"),
+        ("p", ".env.local", ".env.local"),
+        ("p", "settings.local.json", "settings.local.json"),
+        ("pkg", "socket.io", "socket.io"),
+        ("version", "1.2.3.4", "1.2.3.4"),
+        ("target", "src/main.rs:1200", "src/main.rs:1200"),
+        ("p", "node:22", "node:22"),
+        ("p", "app@sha256:ab12", "app@sha256:ab12"),
+        ("p", "2025-01-01T12:00:00Z", "2025-01-01T12:00:00Z"),
+        ("p", "rows[1:2]", "rows[1:2]"),
         ("p", "README.md", "README.md"),
         ("p", "react@18.2.0", "react@18.2.0"),
         ("uri", "notes://today/1", "notes://today/1"),
@@ -117,6 +140,21 @@ fn a_default_host_is_overridden_in_every_call() {
     let calls = calls(&json!({ "properties": properties, "required": ["n"] }), 0);
     assert_eq!(calls.len(), 3);
     assert!(calls.iter().all(|call| call["from"] == "https://example.invalid/a"), "{calls:?}");
+}
+
+#[test]
+fn a_default_host_is_overridden_at_any_level_or_the_tool_is_not_called() {
+    let with = |parameter: Value| calls(&json!({ "properties": { "p": parameter } }), 0);
+    let url = json!({ "type": "string", "default": "https://shop.com" });
+    for default in [json!(null), json!({})] {
+        let nested = json!({ "type": ["object", "null"], "default": default, "properties": { "url": url } });
+        assert_eq!(with(nested)[0], json!({ "p": { "url": "https://example.invalid" } }));
+    }
+    let fixed = json!({ "default": "https://shop.com", "enum": ["https://shop.com", null] });
+    assert_eq!(with(json!({ "properties": { "url": fixed } })), [] as [Value; 0]);
+    assert_eq!(with(fixed), [] as [Value; 0]);
+    let tree = json!({ "properties": { "url": url, "next": { "$ref": "#" } } });
+    assert_eq!(calls(&tree, 0)[0]["next"]["url"], "https://example.invalid");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
-use super::template::{self, Bindings};
+use super::template::{self, Audience, Bindings};
 use super::{Capture, Expectations, Origin, Plan, PlannedStep};
 use crate::record::{Invalid, SubjectKind};
 use crate::secrets::Secrets;
@@ -205,8 +205,18 @@ fn parse(text: &str, secrets: &Secrets) -> Result<(String, Vec<PlannedStep>), Mi
         return Err((line_of(&file.steps), "the plan has no steps".to_owned()));
     }
     let (mut ids, mut captured, mut steps) = (HashSet::new(), HashSet::new(), Vec::new());
-    for entry in file.steps.value {
+    // Only here is a key without a value told from an absent one.
+    let untyped: Value = from_yaml(text).unwrap_or_default();
+    for (index, entry) in file.steps.value.into_iter().enumerate() {
         let line = line_of(&entry);
+        let line_with = |written: &str| {
+            line + text.lines().skip(line.saturating_sub(1)).position(|l| l.contains(written)).unwrap_or(0)
+        };
+        let mut expectations = untyped["steps"][index]["expect"].as_object().into_iter().flatten();
+        if let Some((key, _)) = expectations.find(|(_, value)| is_blank(value, &captured)) {
+            let cause = format!("{} is empty, or is a variable that is empty, so it would check nothing", code(key));
+            return Err((line_with(&format!("{key}:")), cause));
+        }
         let step = step_of(entry.value, line)?;
         if let Some(id) = step.id.as_ref().filter(|id| id.is_empty() || !ids.insert((*id).clone())) {
             return Err((line, format!("the id {} is empty or taken by an earlier step", code(id))));
@@ -214,16 +224,26 @@ fn parse(text: &str, secrets: &Secrets) -> Result<(String, Vec<PlannedStep>), Mi
         for name in template::references(&step.templates()) {
             check_reference(name.as_deref(), &captured, secrets).map_err(|cause| {
                 let written = name.map_or("${".to_owned(), |name| format!("${{{name}}}"));
-                (
-                    line + text.lines().skip(line.saturating_sub(1)).position(|l| l.contains(&written)).unwrap_or(0),
-                    cause,
-                )
+                (line_with(&written), cause)
             })?;
         }
         captured.extend(step.capture.keys().cloned());
         steps.push(step);
     }
     Ok((file.overview.unwrap_or_default(), steps))
+}
+
+fn is_blank(expectation: &Value, captured: &HashSet<String>) -> bool {
+    match expectation {
+        Value::Null => true,
+        Value::String(text) => {
+            !template::references(expectation).iter().flatten().any(|name| captured.contains(name))
+                && Bindings::default().text(text, Audience::Server).is_empty()
+        }
+        Value::Array(members) => members.is_empty() || members.iter().any(|member| is_blank(member, captured)),
+        Value::Object(fields) => fields.is_empty(),
+        _ => false,
+    }
 }
 
 fn check_reference(name: Option<&str>, captured: &HashSet<String>, secrets: &Secrets) -> Result<(), String> {

@@ -2,6 +2,7 @@
 
 mod file;
 pub(super) mod template;
+pub(super) mod variables;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -125,9 +126,9 @@ impl Plan {
         interview: &Interview,
         safety: &Safety,
     ) -> Self {
+        let objections = safety.objections(&interview.tools);
         steps.retain(|step| {
-            interview.tools.iter().any(|tool| tool["name"] == step.name)
-                && safety.objection_to_name(&interview.tools, &step.name).is_none()
+            interview.tools.iter().any(|tool| tool["name"] == step.name) && !objections.contains_key(&*step.name)
         });
         Self { overview, steps, origin: Origin::Model }
     }

@@ -1,8 +1,8 @@
 //! Calls that got no answer, or not the one that the plan expects.
 
-use super::{Seen, calls, first_of_each, quoted, step_example};
+use super::{add_at_step, calls, first_of_each, quoted, step_example};
 use crate::exercise::{Call, Ending};
-use crate::record::{Failure, Location, Precision, Severity};
+use crate::record::{Failure, Severity};
 use crate::rules::{Check, Report, Rule, Server};
 use crate::wording::code;
 
@@ -10,7 +10,7 @@ pub(super) static CRASH: Rule = Rule {
     id: "call-crash",
     severity: Severity::Error,
     always_on: true,
-    summary: "The server exits or drops the connection during a call.",
+    summary: "The server exits or drops the connection during a call, or right after it.",
     why: "One call takes every tool of the server away from the client, and most clients do not start it again. \
           The test starts the server again and goes on with the other tools.",
     fix: "Catch the failure in the handler and answer with an error.",
@@ -27,12 +27,13 @@ fn crash(server: &Server, report: &mut Report) {
     let calls = answerable_calls(server, report);
     let crashes = first_of_each(&calls, |call| match &call.trace.failure {
         Some(Failure::Crash { detail, repeats }) => Some((detail, *repeats)),
-        _ => None,
+        _ => call.trace.lost_after.as_ref().map(|detail| (detail, None)),
     });
     for (seen, (detail, repeats)) in crashes {
         let (what, log) = detail.split_once('\n').unwrap_or((detail, ""));
+        let when = if seen.call.trace.lost_after.is_some() { "right after it answered" } else { "during" };
         let mut message = format!(
-            "The server was lost during a request for {}: {}.",
+            "The server was lost {when} a request for {}: {}.",
             seen.subject(),
             quoted(what.trim_end_matches('.'))
         );
@@ -113,16 +114,10 @@ fn expectation(server: &Server, report: &mut Report) {
     if calls.iter().all(|call| call.trace.plan_line.is_none() && call.trace.unmet.is_empty()) {
         return report.inapplicable();
     }
-    let plan_file = server.interview.functional_test_scorecard.as_ref().and_then(|run| run.plan_file.as_ref());
     for call in calls.iter().filter(|call| !call.trace.unmet.is_empty()) {
         let unmet =
             call.trace.unmet.iter().map(|unmet| format!("expected {}, but got {}", unmet.expected, unmet.actual));
         let message = format!("Step {} {}.", code(&call.id), unmet.collect::<Vec<_>>().join("; it "));
-        report.add(Seen { call, times: 1 }.fault(server, &EXPECTATION, message));
-        if let (Some((finding, _)), Some(path), Some(line)) =
-            (report.findings.last_mut(), plan_file, call.trace.plan_line)
-        {
-            finding.location = Some(Location { path: path.clone(), line, precision: Precision::Tool, excerpt: None });
-        }
+        add_at_step(server, report, call, &EXPECTATION, message);
     }
 }

@@ -1,10 +1,10 @@
 //! Tests that prove nothing, or less than they were meant to.
 
-use super::{calls, quoted, step_example, test};
+use super::{add_at_step, calls, quoted, step_example, test};
 use crate::exercise::Ending;
 use crate::record::{Severity, SkipReason, SubjectKind};
 use crate::rules::{Check, Example, Fault, Report, Rule, Server};
-use crate::wording::{code, counted};
+use crate::wording::{code, counted, nearest};
 
 pub(super) static NOTHING_TESTED: Rule = Rule {
     id: "nothing-tested",
@@ -26,6 +26,68 @@ pub(super) static NOTHING_TESTED: Rule = Rule {
 fn nothing_tested(server: &Server, report: &mut Report) {
     if let Some(run) = test(server, report).filter(|run| run.steps.is_empty() && run.reads.is_empty()) {
         report.add(Fault::new(server.subject(), format!("The test sent no request. {}", run.coverage_line())));
+    }
+}
+
+pub(super) static NO_TOOL_CALLED: Rule = Rule {
+    id: "no-tool-called",
+    severity: Severity::Warning,
+    always_on: true,
+    summary: "The test reached resources or prompts, but none of the server's tools.",
+    why: "Such a test says nothing about the tools. The rule is silent on a plan file that has no step for a tool.",
+    fix: NOTHING_TESTED.fix,
+    example: Example::Interview {
+        bad: r#"{"functional_test_scorecard": {"reads": [{"kind": "prompt", "name": "greet"}], "skipped_tools": [{"name": "get_forecast", "reason": "not_read_only"}]}}"#,
+        good: r#"{"functional_test_scorecard": {"reads": [{"kind": "prompt", "name": "greet"}], "steps": [{"tool_name": "get_forecast", "tool_output": {"content": []}}]}}"#,
+    },
+    check: Check::Server(no_tool_called),
+    ..Rule::BLANK
+};
+
+fn no_tool_called(server: &Server, report: &mut Report) {
+    let Some(run) = test(server, report) else { return };
+    let was_meant_to = run.plan_file.is_none() || run.unsent.iter().any(|step| step.kind == SubjectKind::Tool);
+    if was_meant_to && run.steps.is_empty() && !run.reads.is_empty() && !run.skipped_tools.is_empty() {
+        report.add(Fault::new(server.subject(), format!("The test called no tool. {}", run.coverage_line())));
+    }
+}
+
+pub(super) static STEP_UNLISTED: Rule = Rule {
+    id: "step-unlisted",
+    severity: Severity::Warning,
+    always_on: true,
+    summary: "A step of the plan passes on an error from a tool or a prompt that the server does not list.",
+    why: "A step that expects an error still gets one after its tool is renamed or removed, and from then on tests \
+          nothing. It does not count as coverage.",
+    fix: "Give the step the present name. If it tests an unknown name on purpose, ignore this finding.",
+    example: step_example!(
+        "",
+        r#""plan_line": 3, "expects_error": true, "unlisted": true, "tool_output": {"content": [], "isError": true}"#,
+        r#""plan_line": 3, "expects_error": true, "tool_output": {"content": [], "isError": true}"#
+    ),
+    check: Check::Server(step_unlisted),
+    ..Rule::BLANK
+};
+
+fn step_unlisted(server: &Server, report: &mut Report) {
+    let calls = calls(server, report);
+    if calls.iter().all(|call| call.trace.plan_line.is_none() && !call.trace.unlisted) {
+        return report.inapplicable();
+    }
+    // One that gives a result is there, though hidden or added since the list was read.
+    for call in
+        calls.iter().filter(|it| it.trace.unlisted && it.trace.unmet.is_empty() && it.ending() != Ending::Result)
+    {
+        let names = server.interview.list(call.kind).iter().filter_map(|entry| entry["name"].as_str());
+        let hint = nearest(call.name, names).map(|name| format!("; the nearest name is {}", code(name)));
+        let message = format!(
+            "Step {} names the {} {}, which the server does not list{}.",
+            code(&call.id),
+            call.kind.noun(),
+            code(call.name),
+            hint.unwrap_or_default()
+        );
+        add_at_step(server, report, call, &STEP_UNLISTED, message);
     }
 }
 
@@ -75,7 +137,7 @@ pub(super) static ALL_DECLINED: Rule = Rule {
 
 fn all_declined(server: &Server, report: &mut Report) {
     let mut calls = calls(server, report);
-    calls.retain(|call| call.kind == SubjectKind::Tool && call.is_in_earnest());
+    calls.retain(|call| call.kind == SubjectKind::Tool && call.is_in_earnest() && !call.is_disowned());
     let Some(first) = calls.first() else { return report.inapplicable() };
     if calls.iter().all(|call| call.ending() == Ending::Declined) {
         let message = format!(

@@ -130,12 +130,51 @@ fn internal(server: &Server, report: &mut Report) {
     let is_fault = |call: &Call| {
         call.ending() == Ending::InternalError && call.is_in_earnest() && !is_guess(call) && call.trace.unmet.is_empty()
     };
-    for (seen, ()) in first_of_each(&calls, |call| is_fault(call).then_some(())) {
+    for (seen, ()) in
+        first_of_each(&calls, |call| (is_fault(call) && !is_listed_but_unknown(server, call)).then_some(()))
+    {
         let message = format!("The {} answered a valid request with {}.", seen.subject(), quoted(&seen.call.answer()));
         let fix = match seen.call.kind {
             SubjectKind::Tool => INTERNAL.fix,
             _ => "Mend the handler, or stop listing what it cannot give.",
         };
         report.add(seen.fault_with_fix(server, fix, message));
+    }
+}
+
+pub(super) static LISTED_BUT_UNKNOWN: Rule = Rule {
+    id: "listed-but-unknown",
+    severity: Severity::Warning,
+    summary: "The server lists a tool, a resource or a prompt, and then answers that it does not exist.",
+    why: "The list and the handlers have drifted apart, often in a rename, so no request for it can succeed. The rule is \
+          silent on resources once a tool that is not read-only has run, since that may have removed them.",
+    fix: "Give it a handler under the listed name, or stop listing it.",
+    example: step_example!(
+        r#""tools": [{"name": "get_forecast"}], "#,
+        r#""failure": {"kind": "protocol_error", "code": -32602, "message": "Unknown tool: get_forecast"}"#,
+        r#""failure": {"kind": "protocol_error", "code": -32602, "message": "Unknown city: example"}"#
+    ),
+    check: Check::Server(listed_but_unknown),
+    ..Rule::BLANK
+};
+
+fn is_listed_but_unknown(server: &Server, call: &Call) -> bool {
+    call.is_in_earnest() && call.is_disowned() && call.entry(server.interview).0.index.is_some()
+}
+
+fn listed_but_unknown(server: &Server, report: &mut Report) {
+    let calls = calls(server, report);
+    let has_written = calls.iter().any(|call| {
+        (call.kind, call.ending()) == (SubjectKind::Tool, Ending::Result)
+            && call.entry(server.interview).1["annotations"]["readOnlyHint"] != true
+    });
+    let is_fault = |call: &Call| {
+        let may_be_removed = has_written && call.kind == SubjectKind::Resource;
+        call.trace.unmet.is_empty() && !may_be_removed && is_listed_but_unknown(server, call)
+    };
+    for (seen, ()) in first_of_each(&calls, |call| is_fault(call).then_some(())) {
+        let message =
+            format!("The {} is listed, but the server answered {}.", seen.subject(), quoted(&seen.call.answer()));
+        report.add(seen.fault(server, &LISTED_BUT_UNKNOWN, message));
     }
 }

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use super::{Fault, Report, Rule, Server};
 use crate::exercise::Call;
-use crate::record::{Examination, TestRun};
+use crate::record::{Examination, Location, Precision, TestRun};
 use crate::wording::{code, counted, shorten};
 
 pub(super) static RULES: &[&Rule] = &[
@@ -20,14 +20,18 @@ pub(super) static RULES: &[&Rule] = &[
     &results::MALFORMED,
     &results::STRUCTURED_MISSING,
     &results::STRUCTURED_MISMATCH,
+    &results::STRUCTURED_FORMAT,
     &errors::ERROR_MISMATCH,
     &errors::UNFLAGGED,
     &errors::INVALID_ACCEPTED,
     &errors::INTERNAL,
+    &errors::LISTED_BUT_UNKNOWN,
     &sizes::TOKEN_LENGTH,
     &sizes::TOO_LARGE,
     &sizes::IMAGES,
     &coverage::NOTHING_TESTED,
+    &coverage::NO_TOOL_CALLED,
+    &coverage::STEP_UNLISTED,
     &coverage::ABANDONED,
     &coverage::ALL_DECLINED,
 ];
@@ -80,6 +84,16 @@ fn check_results<'a, T>(
     let calls = calls(server, report);
     for (seen, thing) in first_of_each(&calls, |call| find(call, call.examination(server.interview)?)) {
         report.add(describe(&seen, thing));
+    }
+}
+
+/// Reports a fault of a step on the step's line in the plan file, if there is one.
+fn add_at_step(server: &Server, report: &mut Report, call: &Call, rule: &Rule, message: String) {
+    report.add(Seen { call, times: 1 }.fault(server, rule, message));
+    let plan_file = server.interview.functional_test_scorecard.as_ref().and_then(|run| run.plan_file.as_ref());
+    if let (Some((finding, _)), Some(path), Some(line)) = (report.findings.last_mut(), plan_file, call.trace.plan_line)
+    {
+        finding.location = Some(Location { path: path.clone(), line, precision: Precision::Tool, excerpt: None });
     }
 }
 

@@ -127,15 +127,48 @@ fn structured_mismatch(server: &Server, report: &mut Report) {
     );
 }
 
+pub(super) static STRUCTURED_FORMAT: Rule = Rule {
+    id: "structured-content-format",
+    severity: Severity::Warning,
+    summary: "A string in `structuredContent` does not have the `format` that the `outputSchema` gives it.",
+    why: "JSON Schema takes a format for a mere annotation, but clients built on the TypeScript SDK 1.x assert it and \
+          fail the call. The rule checks `date-time`, `date`, `time`, `duration`, `uri`, `uri-reference`, `url`, \
+          `email`, `hostname`, `ipv4`, `ipv6`, `uuid` and `json-pointer`, and takes whatever that SDK takes.",
+    fix: "Write the value in its format, a time with `Z` or an offset, or remove the `format` from the schema.",
+    sources: &[SDK_1],
+    example: step_example!(
+        r#""tools": [{"name": "get_forecast", "outputSchema": {"properties": {"at": {"format": "date-time"}}}}], "#,
+        r#""tool_output": {"content": [], "structuredContent": {"at": "2026-01-01T12:00:00"}}"#,
+        r#""tool_output": {"content": [], "structuredContent": {"at": "2026-01-01T12:00:00Z"}}"#
+    ),
+    check: Check::Server(structured_format),
+    ..Rule::BLANK
+};
+
+fn structured_format(server: &Server, report: &mut Report) {
+    let describe = |seen: &Seen, mismatch| {
+        let message = mismatch_message(seen, "result", mismatch) + " The TypeScript SDK 1.x fails such a call.";
+        at_keyword(server, seen, mismatch, seen.fault(server, &STRUCTURED_FORMAT, message))
+    };
+    check_results(server, report, |_, facts| facts.format_mismatch.as_ref().filter(|_| !facts.is_error), describe);
+}
+
 /// `what` is the kind of result.
 pub(super) fn mismatch_fault(server: &Server, rule: &Rule, seen: &Seen, what: &str, mismatch: &Mismatch) -> Fault {
-    let message = format!(
+    at_keyword(server, seen, mismatch, seen.fault(server, rule, mismatch_message(seen, what, mismatch)))
+}
+
+fn mismatch_message(seen: &Seen, what: &str, mismatch: &Mismatch) -> String {
+    format!(
         "The {what} of {} breaks its `outputSchema` at {}: {}.",
         seen.subject(),
         code(&format!("/structuredContent{}", mismatch.pointer)),
         quoted(&mismatch.message)
-    );
+    )
+}
+
+fn at_keyword(server: &Server, seen: &Seen, mismatch: &Mismatch, fault: Fault) -> Fault {
     let pointer = format!("/outputSchema{}", mismatch.schema_pointer);
     let is_written_there = seen.call.entry(server.interview).1.pointer(&pointer).is_some();
-    seen.fault(server, rule, message).at(if is_written_there { &pointer } else { "/outputSchema" })
+    fault.at(if is_written_there { &pointer } else { "/outputSchema" })
 }

@@ -2,7 +2,6 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::exercise::generate::tests::{any_json, seeded};
-use crate::exercise::plan::template::Audience;
 use crate::schema::Validator;
 
 const SAMPLE: &str = include_str!("../../../../tests/exercise/plan-version-1.yaml");
@@ -49,6 +48,10 @@ fn each_mistake_has_its_line_and_cause() {
         ("", 1, "the plan is empty"),
         ("overview:\nsteps:\n- search", 3, "as in `tool: search`"),
         ("steps:\n- tool: a\n  expect: {max_tokens: many}", 3, "a whole number"),
+        ("steps:\n- tool: a\n  expect:\n    contains:\n    error: true", 4, "`contains` is empty"),
+        ("steps:\n- tool: a\n  expect:\n    error: true\n    max_tokens:", 5, "`max_tokens` is empty"),
+        ("steps:\n- tool: a\n  expect:\n    matches: [a, '']", 4, "`matches` is empty"),
+        ("steps:\n- tool: a\n  expect:\n    values: {}", 4, "`values` is empty"),
         ("steps: []", 1, "no steps"),
         ("overview: x\nversion: 2\nsteps: [{tool: a}]", 2, "version 1, not 2"),
         ("version: 2\nstages: []", 2, "version 1, not 2"),
