@@ -123,6 +123,23 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// Whether the server's SDK found the handler's result invalid, and sent an error in its place.
+    pub(crate) fn is_withheld(&self) -> bool {
+        // The words of the official TypeScript and Python SDKs, after the error codes that wrap them.
+        static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("^((JSON-RPC|MCP) error -?[0-9]+: )*(Output validation error|Invalid tools/call result): ")
+                .expect("the pattern is valid")
+        });
+        self.kind == SubjectKind::Tool
+            && matches!(self.ending(), Ending::Declined | Ending::InternalError)
+            && REFUSAL.is_match(&self.answer())
+    }
+
+    /// Whether the server turned the call down, as a sound one may.
+    pub(crate) fn is_honestly_declined(&self) -> bool {
+        self.ending() == Ending::Declined && !self.is_disowned() && !self.is_withheld()
+    }
+
     /// The start of what the server answered.
     pub(crate) fn answer(&self) -> String {
         let text = self.output.and_then(|output| texts(output, self.kind).next()).unwrap_or_default();

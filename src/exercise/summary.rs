@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::calls::{Call, Ending, request};
+use super::calls::{Call, request};
 use super::examine::{content_types, text_of};
 use crate::record::{CallStatistics, Examination, Failure, Finding, SubjectKind, TestRun};
 use crate::secrets::Secrets;
@@ -99,7 +99,7 @@ impl TestRun {
         let called: BTreeSet<&str> = tool_calls().map(|call| call.name).collect();
         let only_declined = |name: &&&str| {
             let mut earnest = tool_calls().filter(|call| call.name == **name && call.is_in_earnest()).peekable();
-            earnest.peek().is_some() && earnest.all(|call| call.ending() == Ending::Declined && !call.is_disowned())
+            earnest.peek().is_some() && earnest.all(|call| call.is_honestly_declined())
         };
         let mut line = format!(
             "Exercised {} of {} in {}",
@@ -136,6 +136,7 @@ fn errors_of(call: &Call) -> Vec<(&'static str, SubjectKind)> {
         ("call-timeout", call.kind, matches!(failure, Some(Failure::Timeout { .. }))),
         ("malformed-result", call.kind, is_malformed),
         ("malformed-result", SubjectKind::Server, !facts.lacks.is_empty()),
+        ("result-withheld", call.kind, call.is_withheld()),
         ("structured-content-missing", call.kind, facts.lacks_structured),
         ("structured-content-mismatch", call.kind, facts.mismatch.is_some() && !facts.is_error),
         ("openai-token-length", call.kind, facts.largest().tokens > SMALLEST_CONTEXT),

@@ -242,3 +242,34 @@ fn what_is_listed_must_exist() {
     test(&script, &[]).finds(&[finding; 2]);
     test(&script, &["--accept-risk"]).finds(&[finding]).explains("prompt `greet`");
 }
+
+#[test]
+fn a_result_that_the_sdk_withheld_is_an_error() {
+    let invalid = "MCP error -32602: Invalid tools/call result: [{\"expected\": \"object\"}]";
+    for action in [
+        declines("MCP error -32602: Output validation error: Invalid structured content for tool hours"),
+        declines("Output validation error: outputSchema defined but no structured output returned"),
+        json!({ "error": { "code": -32602, "message": invalid } }),
+    ] {
+        answering(action).exits(1).finds(&["error result-withheld"]);
+    }
+    answering(declines("The last build stopped at: Output validation error: no file")).exits(0).finds(&[]);
+}
+
+#[test]
+fn a_step_whose_arguments_no_longer_fit_is_a_warning() {
+    let script =
+        json!({ "tools": [tool("hours"), bare_tool("sound")], "on": { "tools/call hours": declines("Name a shop.") } });
+    let with_step = |arguments: &str, error: &str| {
+        let project = Project::new();
+        let step = format!("  - tool: hours\n    arguments: {{ {arguments} }}\n    expect: {{ error: {error} }}\n");
+        test_in(
+            project.write("plan.yaml", format!("steps:\n  - tool: sound\n{step}")),
+            &script,
+            &["--plan", "plan.yaml"],
+        )
+    };
+    with_step("store: corner", "any").finds(&["warning step-outdated"]);
+    with_step("store: corner", "true").finds(&[]);
+    with_step("shop: corner", "any").finds(&[]);
+}

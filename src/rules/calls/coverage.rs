@@ -91,6 +91,43 @@ fn step_unlisted(server: &Server, report: &mut Report) {
     }
 }
 
+pub(super) static STEP_OUTDATED: Rule = Rule {
+    id: "step-outdated",
+    severity: Severity::Warning,
+    always_on: true,
+    summary: "A step of the plan passes on an error, with arguments that the tool's schema does not allow.",
+    why: "A step with `error: any` stays green after a parameter is renamed, although the tool then refuses the call \
+          before it does any work.",
+    fix: "Give the step the present arguments. If they are wrong on purpose, expect `error: true`.",
+    example: step_example!(
+        "",
+        r#""plan_line": 3, "arguments_valid": false, "tool_output": {"content": [], "isError": true}"#,
+        r#""plan_line": 3, "arguments_valid": true, "tool_output": {"content": [], "isError": true}"#
+    ),
+    check: Check::Server(step_outdated),
+    ..Rule::BLANK
+};
+
+fn step_outdated(server: &Server, report: &mut Report) {
+    let mut calls = calls(server, report);
+    calls.retain(|call| call.trace.plan_line.is_some());
+    if calls.is_empty() {
+        return report.inapplicable();
+    }
+    for call in
+        calls.iter().filter(|call| call.trace.arguments_valid == Some(false) && call.ending() == Ending::Declined)
+    {
+        if call.trace.invalid.is_none() && !call.trace.expects_error && call.trace.unmet.is_empty() {
+            let message = format!(
+                "The arguments of step {} do not fit the schema of {}, which refused them.",
+                code(&call.id),
+                code(call.name)
+            );
+            add_at_step(server, report, call, &STEP_OUTDATED, message);
+        }
+    }
+}
+
 pub(super) static ABANDONED: Rule = Rule {
     id: "test-abandoned",
     severity: Severity::Error,
@@ -139,7 +176,7 @@ fn all_declined(server: &Server, report: &mut Report) {
     let mut calls = calls(server, report);
     calls.retain(|call| call.kind == SubjectKind::Tool && call.is_in_earnest() && !call.is_disowned());
     let Some(first) = calls.first() else { return report.inapplicable() };
-    if calls.iter().all(|call| call.ending() == Ending::Declined) {
+    if calls.iter().all(|call| call.is_honestly_declined()) {
         let message = format!(
             "The server declined every valid tool call ({} in all); {} answered {}.",
             calls.len(),

@@ -36,6 +36,33 @@ fn error_mismatch(server: &Server, report: &mut Report) {
     );
 }
 
+pub(super) static WITHHELD: Rule = Rule {
+    id: "result-withheld",
+    severity: Severity::Error,
+    always_on: true,
+    summary: "The server's SDK found a tool's result invalid, and sent an error in its place.",
+    why: "The official SDKs check a handler's result against the protocol and the `outputSchema`. Their refusal looks like \
+          an honest error, but says that the handler is broken. The rule knows their fixed wording.",
+    fix: "Return a valid result, with `structuredContent` that matches the `outputSchema` if there is one.",
+    sources: &[MCP_TOOLS],
+    example: step_example!(
+        "",
+        r#""tool_output": {"content": [{"type": "text", "text": "Output validation error: 'degrees' is a required property"}], "isError": true}"#,
+        r#""tool_output": {"content": [{"type": "text", "text": "No such city."}], "isError": true}"#
+    ),
+    check: Check::Server(withheld),
+    ..Rule::BLANK
+};
+
+fn withheld(server: &Server, report: &mut Report) {
+    let calls = calls(server, report);
+    for (seen, ()) in first_of_each(&calls, |call| call.is_withheld().then_some(())) {
+        let message =
+            format!("The {} gave a result that its own SDK refused: {}.", seen.subject(), quoted(&seen.call.answer()));
+        report.add(seen.fault(server, &WITHHELD, message));
+    }
+}
+
 pub(super) static UNFLAGGED: Rule = Rule {
     id: "failure-without-is-error",
     severity: Severity::Warning,
@@ -71,7 +98,8 @@ pub(super) static INVALID_ACCEPTED: Rule = Rule {
     summary: "A tool accepts arguments that its own schema forbids.",
     why: "The test leaves out a required argument, and gives one a type that cannot be converted. Models make both \
           mistakes, and can mend them only if the tool says so.",
-    fix: "Validate the arguments against the `inputSchema`, and answer with `isError: true` and the parameter's name.",
+    fix: "Validate the arguments against the `inputSchema`, and answer with `isError: true` and the parameter's name. \
+          An SDK does that for a parameter that has a type.",
     sources: &[MCP_TOOLS],
     example: step_example!(
         "",
@@ -128,7 +156,11 @@ fn internal(server: &Server, report: &mut Report) {
     let is_guess =
         |call: &Call| call.kind == SubjectKind::Prompt && call.arguments.as_object().is_some_and(|it| !it.is_empty());
     let is_fault = |call: &Call| {
-        call.ending() == Ending::InternalError && call.is_in_earnest() && !is_guess(call) && call.trace.unmet.is_empty()
+        call.ending() == Ending::InternalError
+            && !call.is_withheld()
+            && call.is_in_earnest()
+            && !is_guess(call)
+            && call.trace.unmet.is_empty()
     };
     for (seen, ()) in
         first_of_each(&calls, |call| (is_fault(call) && !is_listed_but_unknown(server, call)).then_some(()))

@@ -21,6 +21,7 @@ pub(super) static RULES: &[&Rule] = &[
     &results::STRUCTURED_MISSING,
     &results::STRUCTURED_MISMATCH,
     &results::STRUCTURED_FORMAT,
+    &errors::WITHHELD,
     &errors::ERROR_MISMATCH,
     &errors::UNFLAGGED,
     &errors::INVALID_ACCEPTED,
@@ -32,6 +33,7 @@ pub(super) static RULES: &[&Rule] = &[
     &coverage::NOTHING_TESTED,
     &coverage::NO_TOOL_CALLED,
     &coverage::STEP_UNLISTED,
+    &coverage::STEP_OUTDATED,
     &coverage::ABANDONED,
     &coverage::ALL_DECLINED,
 ];

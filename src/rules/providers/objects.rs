@@ -73,7 +73,7 @@ pub(super) static ROOT_WITHOUT_PROPERTIES: Rule = Rule {
     summary: "An input schema has no `properties` at its root.",
     why: "MCP recommends a bare object for a tool without parameters, but OpenAI wants the key to be there. An empty \
           `properties` satisfies both. Nested objects do not need one.",
-    fix: "Add `\"properties\": {}` to the input schema.",
+    fix: "Add `\"properties\": {}` to the input schema. If an SDK wrote the schema, update the SDK.",
     limits: &[Limit::new(
         OpenAi,
         RefusesRequest,
