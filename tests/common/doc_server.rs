@@ -14,7 +14,8 @@ async fn doc_server() -> (wiremock::MockServer, String) {
                 "serverInfo": { "name": "photos", "version": "1" },
             }),
         };
-        wiremock::ResponseTemplate::new(200).set_body_json(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }))
+        wiremock::ResponseTemplate::new(200)
+            .set_body_json(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }))
     };
     wiremock::Mock::given(wiremock::matchers::method("POST")).respond_with(respond).mount(&server).await;
     let url = server.uri();
