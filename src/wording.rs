@@ -54,3 +54,12 @@ pub(crate) fn unknown<'a>(what: &str, word: &str, candidates: impl IntoIterator<
     let hint = nearest(word, candidates).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
     format!("unknown {what} {}{hint}", code(word))
 }
+
+/// Stands for the account that hosts this project, until `Cargo.toml` names its repository.
+pub(crate) const UNKNOWN_OWNER: &str = "OWNER";
+
+/// This project on GitHub, as `owner/name`.
+pub(crate) fn repository() -> String {
+    let published = env!("CARGO_PKG_REPOSITORY").strip_prefix("https://github.com/");
+    published.map_or_else(|| format!("{UNKNOWN_OWNER}/mcp-interviewer"), str::to_owned)
+}

@@ -19,7 +19,6 @@ pub(crate) enum Message {
     Request {
         id: Value,
         method: String,
-        params: Value,
     },
     Notification {
         method: String,
@@ -106,10 +105,9 @@ impl Frame {
         }
         let id = fields.remove("id").unwrap_or_default();
         if let Some(Value::String(method)) = fields.remove("method") {
-            let params = fields.remove("params").unwrap_or_default();
             let is_request = !id.is_null();
             self.messages.push(if is_request {
-                Message::Request { id, method, params }
+                Message::Request { id, method }
             } else {
                 Message::Notification { method }
             });

@@ -88,7 +88,7 @@ impl Session {
     }
 
     /// The harmless result for a request of the server, which is counted.
-    pub(crate) fn answer(&self, method: &str, _params: &Value) -> Option<Value> {
+    pub(crate) fn answer(&self, method: &str) -> Option<Value> {
         self.recorder.count(method);
         client_role::answer(method)
     }

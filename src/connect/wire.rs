@@ -105,7 +105,7 @@ impl Wire {
             match message {
                 Message::Response { id, answer } => self.deliver(&id, answer, source, bytes),
                 Message::Notification { method } => self.recorder.count(&method),
-                Message::Request { id, method, .. } => {
+                Message::Request { id, method } => {
                     self.recorder.count(&method);
                     replies.push(reply(id, &method));
                 }

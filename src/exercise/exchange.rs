@@ -107,7 +107,7 @@ impl Exchange<'_> {
         (requests.filter(|(key, _)| answered.insert((*key).clone())))
             .map(|(key, request)| {
                 let method = request["method"].as_str().unwrap_or_default();
-                let response = self.session.answer(method, &request["params"]).ok_or_else(|| {
+                let response = self.session.answer(method).ok_or_else(|| {
                     unreadable(&format!("an input request has the method {}, which no client offers", code(method)))
                 })?;
                 Ok((key.clone(), response))

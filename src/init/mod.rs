@@ -55,10 +55,10 @@ pub(crate) fn run(folder: &Path) -> Result<String, Error> {
     lines.push(format!(
         "\nNext: add any arguments that the server needs to {CONFIG_FILE}, build it and run `mcp-interviewer`."
     ));
-    if workflow_text.contains(workflow::UNKNOWN_OWNER) {
+    if workflow_text.contains(crate::wording::UNKNOWN_OWNER) {
         lines.push(format!(
             "In the workflow, replace {} with the account that hosts the action.",
-            workflow::UNKNOWN_OWNER
+            crate::wording::UNKNOWN_OWNER
         ));
     }
     Ok(lines.join("\n") + "\n")

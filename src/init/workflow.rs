@@ -2,8 +2,6 @@
 
 use super::project::Project;
 
-/// Stands for the action's owner in a build whose manifest names no repository.
-pub(super) const UNKNOWN_OWNER: &str = "OWNER";
 const CHECKOUT: &str = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1";
 
 #[derive(PartialEq)]
@@ -77,9 +75,7 @@ jobs:
 }
 
 fn own_action() -> String {
-    let published = env!("CARGO_PKG_REPOSITORY").strip_prefix("https://github.com/");
-    let repository = published.map_or_else(|| format!("{UNKNOWN_OWNER}/mcp-interviewer"), str::to_owned);
-    format!("{repository}@v{}", env!("CARGO_PKG_VERSION_MAJOR"))
+    format!("{}@v{}", crate::wording::repository(), env!("CARGO_PKG_VERSION_MAJOR"))
 }
 
 /// A YAML string, in quotes unless it is plainly a path or a name.

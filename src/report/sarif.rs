@@ -12,7 +12,7 @@ use super::files::Lazy;
 use super::{Results, TOOL_NAME, TOOL_VERSION, digest, links, safe};
 use crate::record::{Finding, Location, Severity};
 use crate::rules::{self, Rule};
-use crate::wording::shorten;
+use crate::wording::{self, shorten};
 
 /// GitHub refuses a run with more. The findings are sorted, so the least are left out.
 const MOST_RESULTS: usize = 25_000;
@@ -66,6 +66,7 @@ pub(super) fn log(results: &Results) -> impl Serialize {
     };
     let driver = ToolComponent::builder()
         .name(TOOL_NAME)
+        .information_uri(format!("https://github.com/{}", wording::repository()))
         .version(TOOL_VERSION)
         .semantic_version(TOOL_VERSION)
         .rules(rules::all().map(descriptor).collect::<Vec<_>>())
